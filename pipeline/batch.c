@@ -1,5 +1,5 @@
 /* One small problem leaves most of a GPU idle, so the fused engine runs several at once: a worker
- * thread each, with a stream and a workspace of its own. */
+ * thread each, with a stream, a workspace and a share of the multiprocessors. */
 #include "pipeline/batch.h"
 
 #include "core/host_device.h"
@@ -67,8 +67,9 @@ static int workers_for(const km_job *job, const km_points *points, int64_t count
     bool shares = job->report->device == KM_DEVICE_CUDA && options->engine == KM_ENGINE_FUSED &&
                   options->ranks == 1 && !options->memory_limit &&
                   (double)points->n * (double)points->d <= MOST_SHARED_VALUES;
-    int64_t threads = km_host_threads(options->threads);
-    return shares ? (int)KM_MIN(KM_MIN(count, threads), KM_MOST_WORKERS) : 1;
+    int64_t most = KM_MIN(km_host_threads(options->threads), KM_MOST_WORKERS);
+    /* As few as take the fewest turns, so that the last turn leaves few of them idle. */
+    return shares ? (int)km_ceil_div(count, km_ceil_div(count, most)) : 1;
 }
 
 int64_t km_run_batch(km_job *job, km_gpus *gpus, km_task_fn task, const km_request *first,
@@ -90,7 +91,7 @@ int64_t km_run_batch(km_job *job, km_gpus *gpus, km_task_fn task, const km_reque
         km_job own = *job;
         own.ws = &spaces[worker];
         own.options.progress = worker == 0 ? own.options.progress : NULL; /* the calling thread */
-        km_place_worker(&own, &gpus->of_worker[worker], &first->points);
+        km_place_worker(&own, &gpus->of_worker[worker], &first->points, workers);
         last[worker] = work(&own, &problems);
     }
 

@@ -5,7 +5,7 @@
 #include "pipeline/engines.h"
 #include "pipeline/tasks.h"
 
-#define KM_MOST_WORKERS 8
+#define KM_MOST_WORKERS 16
 
 /* What a context keeps of its GPU, once for each thread that has run problems on it. */
 typedef struct km_gpus {

@@ -71,10 +71,11 @@ static void open_gpu(km_job *job, km_cuda **gpu, const km_points *points) {
     job->report->device_index = km_cuda_open(job->ws, gpu, &job->options, points);
 }
 
-void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points) {
+void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points, int workers) {
     job->options.device_index = job->report->device_index;
     job->options.stream = cudaStreamPerThread;
-    km_cuda_open(job->ws, gpu, &job->options, points);
+    if (km_cuda_open(job->ws, gpu, &job->options, points) >= 0)
+        km_cuda_share(*gpu, workers);
 }
 #else
 static bool cuda_stages(km_engine engine, km_stages *stages) {
@@ -109,7 +110,8 @@ static void open_gpu(km_job *job, km_cuda **gpu, const km_points *points) {
     km_fail(job->ws, KM_ERROR_NO_DEVICE, "no GPU can be used: this build was made without CUDA");
 }
 
-void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points) {
+void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points, int workers) {
+    (void)workers;
     open_gpu(job, gpu, points);
 }
 #endif

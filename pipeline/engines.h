@@ -23,8 +23,8 @@ typedef struct km_cuda km_cuda;
 void km_place_job(km_job *job, km_cuda **gpu, const km_points *points, int64_t k, double passes);
 
 /* For a copy of a job that was placed on a GPU, with a new workspace: the same GPU, on the calling
- * thread's own stream. */
-void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points);
+ * thread's own stream, shared among that many `workers`. */
+void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points, int workers);
 
 void km_gpu_trim(km_cuda *gpu);
 void km_gpu_close(km_cuda *gpu);

@@ -92,7 +92,7 @@ bool km_cuda_is_usable(int index) {
 
 static void create(km_workspace *ws, km_cuda *gpu) {
     const char *doing = "starting the GPU";
-    gpu->multiprocessors = attribute(gpu->index, cudaDevAttrMultiProcessorCount);
+    gpu->all_multiprocessors = attribute(gpu->index, cudaDevAttrMultiProcessorCount);
     gpu->shared_bytes = attribute(gpu->index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
     gpu->capability = capability_of(gpu->index);
     if (gpu->capability < LEAST_CAPABILITY)
@@ -116,6 +116,8 @@ static void create(km_workspace *ws, km_cuda *gpu) {
             ws, cudaEventCreateWithFlags(&gpu->staging.emptied[i], cudaEventDisableTiming), doing);
     km_cuda_check(ws, cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), doing);
     km_cuda_check(ws, cudaMalloc(&gpu->box, KM_BOX_BYTES), doing);
+    km_cuda_check(ws, cudaMemsetAsync(gpu->box, 0, KM_BOX_BYTES, gpu->lanes[0]), doing);
+    km_cuda_check(ws, cudaStreamSynchronize(gpu->lanes[0]), doing);
     km_cuda_check(ws, cudaMallocHost(&gpu->host_box, KM_BOX_BYTES), doing);
 }
 
@@ -144,15 +146,29 @@ int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
 
     bool callers_stream = options->stream || points->memory == KM_MEMORY_CUDA;
     (*kept)->stream = callers_stream ? options->stream : (*kept)->lanes[0];
+    km_cuda_share(*kept, 1);
     ws->device = &km_cuda_device;
     ws->state = *kept;
     ws->limit = options->memory_limit;
     return index;
 }
 
+/* At any moment about a third of the sharers are waiting for the host. */
+void km_cuda_share(km_cuda *gpu, int sharers) {
+    gpu->multiprocessors = KM_MAX(gpu->all_multiprocessors / (sharers - sharers / 3), 1);
+}
+
+static void free_stack(km_cuda *gpu) {
+    if (gpu->stack.memory)
+        cudaFree(gpu->stack.memory);
+    gpu->stack.memory = NULL;
+}
+
 void km_cuda_trim(km_cuda *gpu) {
-    if (gpu)
-        cudaMemPoolTrimTo(gpu->pool, 0);
+    if (!gpu)
+        return;
+    free_stack(gpu);
+    cudaMemPoolTrimTo(gpu->pool, 0);
 }
 
 static void destroy_events(cudaEvent_t *events, int count) {
@@ -170,6 +186,7 @@ void km_cuda_close(km_cuda *gpu) {
     destroy_events(gpu->laps, KM_MOST_LAPS + 1);
     destroy_events(gpu->staging.emptied, KM_STAGING_BUFFERS);
     destroy_events(&gpu->handover, 1);
+    free_stack(gpu);
     if (gpu->pool)
         cudaMemPoolDestroy(gpu->pool);
     cudaFree(gpu->box);

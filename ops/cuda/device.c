@@ -3,10 +3,14 @@
 
 #include "core/host_device.h"
 
-enum { LEAST_PINNED_BYTES = 1 << 20, DRIVER_RESERVE = 256 << 20 };
+enum { LEAST_PINNED_BYTES = 1 << 20, DRIVER_RESERVE = 256 << 20, STACK_BYTES = 8 << 20 };
 
 static cudaStream_t stream_of(km_workspace *ws, int lane) {
     return lane ? km_cuda_of(ws)->lanes[lane] : km_cuda_of(ws)->stream;
+}
+
+static bool is_shared(const km_cuda *gpu) {
+    return gpu->multiprocessors < gpu->all_multiprocessors;
 }
 
 static void wait_for(km_workspace *ws, int lane) {
@@ -35,8 +39,14 @@ static void settle_laps(km_workspace *ws) {
     gpu->lap_count = 0;
 }
 
+/* Threads wait for one another to queue an event, so those that share a GPU use the host's clock.
+ */
 static void lap(km_workspace *ws, double *total) {
     km_cuda *gpu = km_cuda_of(ws);
+    if (is_shared(gpu)) {
+        km_host_device.lap(ws, total);
+        return;
+    }
     gpu->lap_totals[gpu->lap_count++] = total;
     km_cuda_check(ws, cudaEventRecord(gpu->laps[gpu->lap_count], gpu->stream), "setting a timer");
     if (gpu->lap_count == KM_MOST_LAPS)
@@ -46,6 +56,7 @@ static void lap(km_workspace *ws, double *total) {
 static void enter(km_workspace *ws) {
     km_cuda *gpu = km_cuda_of(ws);
     km_enter_default_arithmetic(1);
+    km_host_device.lap(ws, &(double){0});
     cudaGetDevice(&gpu->callers_index);
     km_cuda_check(ws, cudaSetDevice(gpu->index), "selecting the GPU");
     km_cuda_check(ws, cudaEventRecord(gpu->laps[0], gpu->stream), "using the stream");
@@ -59,9 +70,24 @@ static void leave(km_workspace *ws) {
     km_leave_default_arithmetic(1);
 }
 
+/* Null unless the GPU is shared and the stack has room. A workspace releases the newest first. */
+static void *push(km_cuda *gpu, int64_t bytes) {
+    if (!is_shared(gpu) || gpu->stack.used + bytes > STACK_BYTES)
+        return NULL;
+    if (!gpu->stack.memory &&
+        cudaMallocFromPoolAsync((void **)&gpu->stack.memory, STACK_BYTES, gpu->pool, gpu->stream)) {
+        cudaGetLastError();
+        return gpu->stack.memory = NULL;
+    }
+    gpu->stack.used += bytes;
+    return gpu->stack.memory + gpu->stack.used - bytes;
+}
+
 static void *allocate(km_workspace *ws, int64_t bytes) {
     km_cuda *gpu = km_cuda_of(ws);
-    void *memory = NULL;
+    void *memory = push(gpu, bytes);
+    if (memory)
+        return memory;
     cudaError_t error = cudaMallocFromPoolAsync(&memory, (size_t)bytes, gpu->pool, gpu->stream);
     if (error == cudaErrorMemoryAllocation)
         cudaGetLastError();
@@ -71,7 +97,12 @@ static void *allocate(km_workspace *ws, int64_t bytes) {
 }
 
 static void release(km_workspace *ws, void *memory) {
-    km_cuda_check(ws, cudaFreeAsync(memory, km_cuda_of(ws)->stream), "freeing memory");
+    km_cuda *gpu = km_cuda_of(ws);
+    uintptr_t place = (uintptr_t)memory - (uintptr_t)gpu->stack.memory;
+    if (place < (uintptr_t)gpu->stack.used)
+        gpu->stack.used = (int64_t)place;
+    else
+        km_cuda_check(ws, cudaFreeAsync(memory, gpu->stream), "freeing memory");
 }
 
 static int64_t available(km_workspace *ws, int64_t wanted) {
@@ -92,7 +123,7 @@ static void copy(km_workspace *ws, const km_transfer *transfer, int lane) {
         t.rows = 1;
     }
     cudaStream_t stream = stream_of(ws, lane);
-    if (km_cuda_stage(ws, &t, stream))
+    if (km_cuda_stage(ws, &t, stream) || km_cuda_stage_down(ws, &t, stream))
         return;
     cudaError_t error =
         t.rows == 1 ? cudaMemcpyAsync(t.to, t.from, (size_t)t.bytes, cudaMemcpyDefault, stream)

@@ -14,15 +14,25 @@ enum { KM_MOST_LAPS = 16, KM_STAGING_BUFFERS = 4, KM_BOX_BYTES = 16 << 10 };
 
 typedef struct km_cuda {
     int index, callers_index;
-    int multiprocessors, shared_bytes; /* the most shared memory that a block can ask for */
-    int capability;                    /* 90 for 9.0 */
+    int all_multiprocessors;
+    int multiprocessors; /* the current call's share of them */
+    int shared_bytes;    /* the most shared memory that a block can ask for */
+    int capability;      /* 90 for 9.0 */
 
     cudaStream_t stream;                   /* lane 0 of the current call */
     cudaStream_t lanes[KM_COPY_LANES + 1]; /* the first is lane 0 unless the caller has one */
     cudaEvent_t handover;
     cudaMemPool_t pool;
 
-    /* Room for a stage's small result: on the device, and pinned on the host. */
+    /* Threads wait for one another in the pool's calls, so those that share a GPU take their small
+     * arrays from a stack of their own. */
+    struct {
+        char *memory; /* from the pool, when first needed */
+        int64_t used;
+    } stack;
+
+    /* Room for a stage's small result: on the device, where it is kept zeroed, and pinned on the
+     * host. */
     void *box, *host_box;
 
     cudaEvent_t laps[KM_MOST_LAPS + 1];
@@ -44,6 +54,10 @@ km_status km_cuda_describe(int index, km_gpu_info *info);
  * failure the workspace has an error and keeps its device. */
 int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
                  const km_points *points);
+
+/* After km_cuda_open: the call is one of `sharers` that run on this GPU at once. */
+void km_cuda_share(km_cuda *gpu, int sharers);
+
 void km_cuda_trim(km_cuda *gpu);
 void km_cuda_close(km_cuda *gpu);
 
@@ -59,6 +73,10 @@ bool km_cuda_check(km_workspace *ws, cudaError_t error, const char *doing);
 /* Uploads from ordinary host memory through pinned buffers that several threads fill. False when
  * the runtime's own copy will do better. */
 bool km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream);
+
+/* Downloads a little to ordinary host memory, and waits. The runtime's own copy would make other
+ * threads wait too. False for any other transfer. */
+bool km_cuda_stage_down(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream);
 
 void km_cuda_gather(km_workspace *ws, const km_transfer *transfer, const int64_t *rows);
 

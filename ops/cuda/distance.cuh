@@ -25,31 +25,51 @@ __device__ inline double fold_team(double lane) {
 
 // Adds this lane's terms for `batch` steps from coordinate j, with all their loads in flight at
 // once.
-template <int batch, bool whole, class T>
-__device__ void add_to_lane(const T *a, const T *b, int j, int d, double &lane) {
-    T left[batch], right[batch];
-#pragma unroll
-    for (int u = 0; u < batch; u++) {
-        bool inside = whole || j + u * team_size < d;
-        left[u] = inside ? a[j + u * team_size] : 0;
-        right[u] = inside ? b[j + u * team_size] : 0;
-    }
+template <int batch, bool whole, int count, class T>
+__device__ void add_to_lanes(const T *a, const T *const (&b)[count], int j, int d,
+                             double (&lanes)[count]) {
+    T left[batch];
 #pragma unroll
     for (int u = 0; u < batch; u++)
-        lane += km_squared_difference(left[u], right[u]);
+        left[u] = whole || j + u * team_size < d ? (a + j)[u * team_size] : 0;
+#pragma unroll
+    for (int c = 0; c < count; c++) {
+        T right[batch];
+#pragma unroll
+        for (int u = 0; u < batch; u++)
+            right[u] = whole || j + u * team_size < d ? (b[c] + j)[u * team_size] : 0;
+#pragma unroll
+        for (int u = 0; u < batch; u++)
+            lanes[c] += km_squared_difference(left[u], right[u]);
+    }
 }
 
-// Every thread of the team passes the same rows, and gets the result.
-template <class T>
-__device__ double team_distance(const T *a, const T *b, int d) {
-    constexpr int long_batch = 48 / sizeof(T), short_batch = 4;
-    double lane = 0;
+// From row a to each of the rows b, reading a once. Every thread of the team passes the same rows,
+// and gets the results.
+template <int count, class T>
+__device__ void team_distances(const T *a, const T *const (&b)[count], int d,
+                               double (&distances)[count]) {
+    constexpr int long_batch = (count == 1   ? 12
+                                : count == 2 ? 8
+                                             : 32) *
+                               4 / sizeof(T),
+                  short_batch = 4;
+    for (double &lane : distances)
+        lane = 0;
     int j = 0;
     for (; j + long_batch * team_size <= d; j += long_batch * team_size)
-        add_to_lane<long_batch, true>(a, b, j + team_lane(), d, lane);
+        add_to_lanes<long_batch, true>(a, b, j + team_lane(), d, distances);
     for (; j < d; j += short_batch * team_size)
-        add_to_lane<short_batch, false>(a, b, j + team_lane(), d, lane);
-    return fold_team(lane);
+        add_to_lanes<short_batch, false>(a, b, j + team_lane(), d, distances);
+    for (double &lane : distances)
+        lane = fold_team(lane);
+}
+
+template <class T>
+__device__ double team_distance(const T *a, const T *b, int d) {
+    double distance[1];
+    team_distances<1>(a, {b}, d, distance);
+    return distance[0];
 }
 
 __device__ inline km_match nearer(km_match a, km_match b) {

@@ -79,14 +79,6 @@ T *allocate(km_workspace *ws, int64_t count) {
     return static_cast<T *>(km_alloc(ws, count * int64_t{sizeof(T)}));
 }
 
-// A zeroed T on the device, for a kernel to fill. It lasts until the next one is asked for.
-template <class T>
-T *empty_box(km_workspace *ws) {
-    static_assert(sizeof(T) <= KM_BOX_BYTES);
-    km_fill(ws, km_cuda_of(ws)->box, 0, sizeof(T));
-    return static_cast<T *>(km_cuda_of(ws)->box);
-}
-
 // Waits for the stream, and returns a small object from the device; zeros after a failure.
 template <class T>
 T fetch(km_workspace *ws, const T *on_device) {
@@ -111,6 +103,13 @@ template <class T>
 __device__ T *dynamic_shared() {
     extern __shared__ __align__(128) unsigned char shared_memory[];
     return reinterpret_cast<T *>(shared_memory);
+}
+
+constexpr int sector_bytes = 32;
+
+// Starts the sector at this address on its way to the L2 cache.
+__device__ inline void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 template <class T>

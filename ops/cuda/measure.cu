@@ -1,5 +1,6 @@
 // One exact distance a row, with the weighted total; and the clusters' sizes.
 #include "ops/cuda/distance.cuh"
+#include "ops/cuda/mailbox.cuh"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -9,7 +10,7 @@ namespace {
 // To each row's own centroid, or when `lowers` is set to the one centre, keeping the lesser.
 template <class T>
 __global__ void measure_rows(km_chunk chunk, const T *centroids, int d, bool lowers,
-                             km_exact *sum) {
+                             mailbox<km_exact> box) {
     __shared__ km_exact block_total;
     exact_adder total(block_total);
     for (int64_t i = thread_number(); i - team_lane() < chunk.n; i += thread_total()) {
@@ -33,19 +34,20 @@ __global__ void measure_rows(km_chunk chunk, const T *centroids, int d, bool low
             total.add(km_weighted(chunk.weights, i, distance));
         }
     }
-    total.finish(sum);
+    total.finish(box.get());
+    box.send();
 }
 
 void measure_to(km_model *model, km_chunk *chunk, const void *centroids, bool lowers,
                 km_exact *total) {
     km_workspace *ws = model->ws;
-    auto *box = empty_box<km_exact>(ws);
+    mailbox<km_exact> box(ws);
     with_type(model->type, [&](auto zero) {
         using T = decltype(zero);
-        launch(ws, measure_rows<T>, striding(ws, chunk->n, 32), *chunk,
+        launch(ws, measure_rows<T>, striding(ws, chunk->n, model->d > 64 ? 32 : 10), *chunk,
                static_cast<const T *>(centroids), int(model->d), lowers, box);
     });
-    km_exact found = fetch(ws, box);
+    km_exact found = box.receive(ws);
     km_exact_merge(total, &found);
 }
 

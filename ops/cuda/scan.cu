@@ -1,4 +1,5 @@
 // The range of the rows' magnitudes.
+#include "ops/cuda/mailbox.cuh"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -31,7 +32,7 @@ struct magnitudes {
 };
 
 template <class T>
-__global__ void scan_rows(km_chunk chunk, int64_t d, range_box *box) {
+__global__ void scan_rows(km_chunk chunk, int64_t d, mailbox<range_box> box) {
     using bits = typename magnitudes<T>::bits;
     struct alignas(16) packet {
         bits value[16 / sizeof(T)];
@@ -68,14 +69,15 @@ __global__ void scan_rows(km_chunk chunk, int64_t d, range_box *box) {
         atomicMax(&box->least, block.least);
         atomicMax(&box->greatest, block.greatest);
     }
+    box.send();
 }
 
 km_range scan(km_model *model, km_chunk *chunk) {
     km_workspace *ws = model->ws;
-    auto *box = empty_box<range_box>(ws);
+    mailbox<range_box> box(ws);
     launch(ws, model->type == KM_FLOAT32 ? scan_rows<float> : scan_rows<double>,
            striding(ws, km_ceil_div(chunk->n * model->d, 8)), *chunk, model->d, box);
-    range_box found = fetch(ws, box);
+    range_box found = box.receive(ws);
     return {~found.least, found.greatest};
 }
 

@@ -51,3 +51,16 @@ bool km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t s
     }
     return true;
 }
+
+bool km_cuda_stage_down(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream) {
+    void *box = km_cuda_of(ws)->host_box;
+    size_t bytes = (size_t)transfer->bytes;
+    if (transfer->rows > 1 || bytes > KM_BOX_BYTES || transfer->to == box ||
+        kind_of(transfer->to) != cudaMemoryTypeUnregistered ||
+        kind_of(transfer->from) != cudaMemoryTypeDevice)
+        return false;
+    cudaError_t error = cudaMemcpyAsync(box, transfer->from, bytes, cudaMemcpyDeviceToHost, stream);
+    if (km_cuda_check(ws, error ? error : cudaStreamSynchronize(stream), "copying memory"))
+        memcpy(transfer->to, box, bytes);
+    return true;
+}

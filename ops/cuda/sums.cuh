@@ -23,6 +23,20 @@ __device__ void shared_add(Integer *cell, Integer value) {
         atomicAdd(halves + 1, high);
 }
 
+// Adding this to a term rounds it to a multiple of the digit's unit, and leaves that multiple in
+// the low bits of the result: a digit costs three additions, where shifts and masks cost twenty.
+__device__ inline double digit_extractor(const km_layout &layout, int digit) {
+    uint64_t exponent = 1023 + 52 + layout.low + digit * layout.width;
+    return km_double_of(exponent << 52 | uint64_t{1} << 51);
+}
+
+// Takes the highest digit that is left out of `term`. Returns it plus the extractor's bits.
+__device__ inline uint64_t take_digit(double &term, double extractor) {
+    double shifted = term + extractor;
+    term -= shifted - extractor;
+    return km_bits_of(shifted);
+}
+
 template <class T, class Operation>
 __device__ T warp_reduce(T value, Operation join) {
     for (int step = warp_size / 2; step; step /= 2)

@@ -1,6 +1,7 @@
 // From sums to centroids, and how far they moved. An empty cluster takes its fallback.
 #include "core/mean.h"
 #include "ops/cuda/distance.cuh"
+#include "ops/cuda/mailbox.cuh"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -28,7 +29,7 @@ struct movement_box {
 };
 
 template <class T>
-__global__ void measure_movement(km_model model, const int64_t *sums, movement_box *box) {
+__global__ void measure_movement(km_model model, const int64_t *sums, mailbox<movement_box> box) {
     __shared__ km_exact block_total;
     exact_adder total(block_total);
     for (int64_t c = thread_number() / team_size; c < model.k; c += thread_total() / team_size) {
@@ -42,14 +43,15 @@ __global__ void measure_movement(km_model model, const int64_t *sums, movement_b
         }
     }
     total.finish(&box->total);
+    box.send();
 }
 
 km_step converge(km_model *model, const int64_t *sums, km_stop stop) {
     km_workspace *ws = model->ws;
-    auto *box = empty_box<movement_box>(ws);
+    mailbox<movement_box> box(ws);
     launch(ws, model->type == KM_FLOAT32 ? measure_movement<float> : measure_movement<double>,
            striding(ws, model->k * team_size), *model, sums, box);
-    movement_box found = fetch(ws, box);
+    movement_box found = box.receive(ws);
     km_exact_carry(&found.total);
     return {stop == KM_STOP_VARIANCE ? km_exact_round(&found.total) : km_double_of(found.greatest),
             int64_t(found.empty)};

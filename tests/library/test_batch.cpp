@@ -65,3 +65,34 @@ ENGINES_CASE("a batch against separate fits", "[engines]") {
         check_batch<double>(on, 3, weighted(noise(count * n, 1, 0)).weights, seeds);
     }
 }
+
+// More problems than workers. The arrays of the larger shape do not all fit on a worker's stack.
+TEST_CASE("a batch that shares the GPU", "[gpu][engines]") {
+    require_gpu(km_gpu_count() > 0);
+    constexpr int64_t problems = 19, d = 32, clusters = 129;
+    const context_owner other = new_context();
+    for (int64_t rows : {9000, 110000}) {
+        const problem all = noise(rows + problems, d, clusters);
+        const std::vector<float> values(all.rows.begin(), all.rows.end());
+        km_points points = km_points_of(KM_FLOAT32, values.data(), rows, d);
+        const km_batch batch = km_batch_of(problems, d); // each starts a row later
+        km_options options = all.options;
+        options.init = rows < 10000 ? KM_INIT_KMEANSPP : KM_INIT_RANDOM;
+        options.max_iter = 3;
+        engine{KM_ENGINE_FUSED, KM_DEVICE_CUDA}.select(options);
+
+        std::vector<float> centroids(problems * clusters * d), alone(clusters * d);
+        REQUIRE(km_fit_batch(shared_context(), &points, &batch, clusters, &options,
+                             centroids.data(), nullptr) == KM_OK);
+        for (int64_t b = 0; b < problems; b++, options.seed++) {
+            CAPTURE(rows, b);
+            points.data = &values[b * d];
+            REQUIRE(km_fit(other.get(), &points, clusters, &options, alone.data(), nullptr) ==
+                    KM_OK);
+            CHECK(std::equal(alone.begin(), alone.end(), &centroids[b * clusters * d]));
+            CHECK(km_batch_report(shared_context(), b)->inertia ==
+                  km_last_report(other.get())->inertia);
+        }
+        km_context_trim(shared_context());
+    }
+}

@@ -10,7 +10,8 @@ struct shape {
     int64_t n, d, k;
 };
 
-// The loop for small problems, spatial tiles, and the tensor cores with short and long rows.
+// The loop for small problems, spatial tiles, centroids in shared memory, and the tensor cores with
+// long rows.
 constexpr shape shapes[] = {{700, 2, 24},   {600, 16, 9},   {1100, 4, 1030}, {900, 6, 700},
                             {500, 33, 130}, {300, 130, 20}, {300, 70, 260}};
 
@@ -50,8 +51,8 @@ problem with_rows(shape s, const coordinate_fn &coordinate) {
 } // namespace
 
 TEST_CASE("filters: every remainder of d", "[gpu][filters]") {
-    for (int64_t d : {1,  2,  3,  5,  6,  7,   13,  14,  15,  16,  17,  29,
-                      32, 33, 63, 64, 65, 127, 128, 129, 180, 257, 768, 1000}) {
+    for (int64_t d : {1,  2,  3,  4,  5,  6,  7,  8,   9,   10,  11,  13,  14,  15,  16,
+                      17, 29, 32, 33, 63, 64, 65, 127, 128, 129, 180, 257, 768, 1000}) {
         problem p = blobs(385 + d % 130, d, d <= 64 && d > 12 ? 4096 / d + 1 : 19, 30, 1);
         p.padding = d % 3;
         through_filters(KM_FLOAT32, p);
@@ -72,7 +73,7 @@ TEST_CASE("filters: k and n around the tiles' sizes", "[gpu][filters]") {
     }
     for (shape s : {shape{300, 70, 1}, {300, 70, 2}, {3100, 2, 3000}, {2100, 20, 2049}})
         through_filters(KM_FLOAT32, noise(s.n, s.d, s.k));
-    for (shape s : {shape{300, 128, 4097}, {130, 768, 1025}, {100, 3, 70001}}) {
+    for (shape s : {shape{300, 128, 4097}, {130, 768, 1025}, {200, 40, 20001}, {100, 3, 70001}}) {
         problem p = noise(s.n, s.d, s.k);
         p.start = noise(p.k, p.d, 0).rows;
         compare_as(KM_FLOAT32, engines, p, call::predict);
@@ -83,6 +84,36 @@ TEST_CASE("filters: more rows than one wave of blocks", "[gpu][filters]") {
     through_filters(KM_FLOAT32, blobs(70001, 66, 9, 12, 1));
     through_filters(KM_FLOAT32, blobs(40001, 33, 130, 200, 1));
     through_filters(KM_FLOAT32, blobs(70001, 3, 500, 12, 5));
+}
+
+TEST_CASE("filters: centroids and sums in shared memory", "[gpu][filters]") {
+    const engine_list engines = gpu_fused_engines();
+    for (int64_t d : {5, 8, 9, 10, 17, 32}) { // with too many cells for the loop of a small fit
+        problem p = started(blobs(1500, d, 4096 / d + 1, 30, 1));
+        p.padding = d % 3;
+        p.options.max_iter = d % 2 + 2;
+        compare_as(KM_FLOAT32, engines, p);
+        compare_as(KM_FLOAT64, engines, weighted(p));
+    }
+    // Warps take several tiles and fill their queues, with few undecided rows and with nearly all.
+    through_filters(KM_FLOAT32, noise(300007, 2, 90));
+    through_filters(KM_FLOAT32, blobs(200003, 16, 17, 3, 1e4));
+}
+
+TEST_CASE("filters: the loop in shared memory converges, refills and is watched",
+          "[gpu][filters]") {
+    const engine_list engines = gpu_fused_engines();
+    problem p = started(noise(700, 32, 129));
+    p.options.max_iter = 300;
+    compare(engines, p);
+    for (km_empty empty : {KM_EMPTY_KEEP, KM_EMPTY_REFILL}) {
+        p.start = noise(p.k, p.d, 0, 3).rows;
+        p.options.empty = empty;
+        compare(engines, p);
+    }
+    p.options.progress = [](const km_progress *, void *) { return 0; };
+    p.options.tol = 0.05;
+    compare_as(KM_FLOAT32, engines, p);
 }
 
 TEST_CASE("filters: rows that straddle the planes between centroids", "[gpu][filters]") {
@@ -181,7 +212,7 @@ TEST_CASE("filters: columns or rows of very different scales", "[gpu][filters]")
 }
 
 TEST_CASE("filters: scales at which float16 or float32 underflows or overflows", "[gpu][filters]") {
-    for (shape s : {shape{200, 3, 6}, {200, 3, 70}, {200, 70, 10}, {200, 40, 130}}) {
+    for (shape s : {shape{200, 3, 6}, {200, 3, 130}, {200, 70, 10}, {200, 40, 130}}) {
         for (int exponent : {-146, -126, -75, -64, -60, -24, -14, 8, 15, 17, 62, 64, 125}) {
             CAPTURE(exponent);
             through_filters(KM_FLOAT32, noise(s.n, s.d, s.k, std::ldexp(1, exponent)));
@@ -222,6 +253,17 @@ TEST_CASE("filters: trials of k-means++ that tie, or nearly", "[gpu][filters]") 
         });
         p.options.trials = 16;
         compare(gpu_fused_engines(), p, call::seed);
+    }
+}
+
+TEST_CASE("filters: k-means++ with too few rounds to repay one", "[gpu][filters]") {
+    for (int64_t k : {2, 3, 5, 6}) {
+        for (int64_t d : {3, 127, 600}) {
+            problem p = blobs(d == 3 ? 200003 : 1001, d, k, 4, 2);
+            p.padding = k % 2;
+            compare_as(KM_FLOAT32, gpu_fused_engines(), p, call::seed);
+            compare_as(KM_FLOAT64, gpu_fused_engines(), weighted(p), call::seed);
+        }
     }
 }
 

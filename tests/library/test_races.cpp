@@ -31,6 +31,12 @@ TEST_CASE("shared memory: the loop in one launch", "[gpu][races]") {
     two_iterations({fused}, KM_FLOAT32, started(noise(70001, 1, 2))); // several rows a thread
 }
 
+TEST_CASE("shared memory: centroids, sums and the warps' queues", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    two_iterations({fused}, KM_FLOAT32, started(blobs(300, 32, 129, 3, 1e3)));
+    two_iterations({fused}, KM_FLOAT64, weighted(started(noise(700, 8, 520))));
+}
+
 TEST_CASE("shared memory: boxes, with more survivors than there is room for", "[gpu][races]") {
     two_iterations(gpu_fused_engines(), KM_FLOAT32, started(noise(1100, 4, 1030)));
 }
@@ -47,7 +53,7 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
 
 TEST_CASE("shared memory: k-means++ in one launch", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
-    for (int64_t trials : {3, 16}) {
+    for (int64_t trials : {3, 4, 16}) {
         problem p = noise(1500, 40, 4);
         p.options.trials = trials;
         compare_as(KM_FLOAT32, {fused}, p, call::seed);

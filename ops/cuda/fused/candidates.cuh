@@ -98,8 +98,7 @@ class contenders {
                 bits = fmaf(__saturatef(fmaf(score, -magnifier, bar)), float(1 << bit), bits);
             }
             uint32_t mask = __float_as_uint(bits) & 0xffff;
-            if (mask && newest_)
-                list(lists);
+            list_if(mask && newest_, lists);
             newest_ = mask ? uint32_t(first_cell + cell) << 16 | mask : newest_;
         }
     }
@@ -112,8 +111,7 @@ class contenders {
             problem.lists.found[row_] = centroid_of(newest_, __ffs(newest_) - 1, q);
         if (__all_sync(whole_warp, decided))
             return;
-        if (!decided && newest_)
-            list(problem.lists);
+        list_if(!decided && newest_, problem.lists);
         int length = filtered && listed_ <= problem.lists.slots ? listed_ : every_centroid;
         int lengths = quad_sum(length << length_bits * q);
         if (!decided && q == 0 && row_ < problem.n)
@@ -121,10 +119,10 @@ class contenders {
     }
 
   private:
-    __device__ void list(const candidate_lists &lists) {
-        if (listed_ < lists.slots)
+    __device__ void list_if(bool wanted, const candidate_lists &lists) {
+        if (wanted && listed_ < lists.slots)
             lists.of(row_, threadIdx.x % 4)[listed_] = newest_;
-        listed_++;
+        listed_ += wanted;
     }
 
     float least_, margin_;

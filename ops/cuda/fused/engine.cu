@@ -9,7 +9,7 @@
 namespace km {
 namespace {
 
-enum class filter { none, spatial, portable, hopper };
+enum class filter { none, spatial, resident, portable, hopper };
 
 // What a filter derives from a chunk's rows.
 struct prepared_rows {
@@ -20,11 +20,9 @@ struct prepared_rows {
 // What lasts as long as a model.
 struct scratch {
     filter kind;
-    frame space;
-    packed_centroids centroids;
+    centroid_side side;
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
-    loop_state *state;
 };
 
 // Wide rows have both more near ties and more room to list them.
@@ -35,15 +33,21 @@ int list_slots(const km_model *model, int64_t rows) {
 }
 
 filter choose_filter(const km_model *model) {
+    const char *variable = std::getenv("KEYMEANS_PORTABLE_KERNELS");
+    bool portable = variable && *variable == '1';
+    int slabs = slabs_for(model->d);
     if (model->k == 1)
         return filter::none;
     if (model->d <= tuning::spatial_most_d && model->k >= tuning::spatial_least_k)
         return filter::spatial;
-    const char *portable = std::getenv("KEYMEANS_PORTABLE_KERNELS");
-    bool hopper = km_cuda_of(model->ws)->capability == 90 && !(portable && *portable == '1');
-    bool large =
-        model->k >= tuning::hopper_least_k && slabs_for(model->d) >= tuning::hopper_least_slabs;
-    return hopper && large ? filter::hopper : filter::portable;
+    if (portable)
+        return filter::portable;
+    if (slabs == 1 && resident_bytes(model) <= most_shared_bytes(model->ws))
+        return filter::resident;
+    int least_k = slabs >= tuning::hopper_wide_least_slabs ? tuning::hopper_wide_least_k
+                                                           : tuning::hopper_least_k;
+    bool large = model->k >= least_k && slabs >= tuning::hopper_least_slabs;
+    return large && km_cuda_of(model->ws)->capability == 90 ? filter::hopper : filter::portable;
 }
 
 prepared_rows allocate_rows(km_model *model, filter kind, int64_t n) {
@@ -61,12 +65,13 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
     if (!own)
         return nullptr;
     own->kind = choose_filter(model);
-    own->state = allocate<loop_state>(ws, 1);
-    km_fill(ws, own->state, 0, sizeof(loop_state));
-    own->lists.found = model->sums ? allocate<int32_t>(ws, model->most_rows) : nullptr;
+    own->side.state = allocate<loop_state>(ws, 1);
+    km_fill(ws, own->side.state, 0, sizeof(loop_state));
+    if (model->sums && own->kind != filter::resident)
+        own->lists.found = allocate<int32_t>(ws, model->most_rows);
     if (own->kind != filter::none) {
-        own->space = choose_frame(model, chunk);
-        own->centroids = allocate_packed_centroids(model, model->k);
+        own->side.space = choose_frame(model, chunk);
+        own->side.packed = allocate_packed_centroids(model, model->k);
         if (!chunk->keeps_cache)
             own->passing = allocate_rows(model, own->kind, model->most_rows);
     }
@@ -85,9 +90,9 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     prepared_rows rows =
         chunk->keeps_cache ? allocate_rows(model, own.kind, chunk->n) : own.passing;
     if (own.kind == filter::spatial)
-        sort_spatially(model, chunk, own.space, rows.order);
+        sort_spatially(model, chunk, own.side.space, rows.order);
     else
-        pack_points(model, chunk, own.space, rows.packed);
+        pack_points(model, chunk, own.side.space, rows.packed);
     if (chunk->keeps_cache && (chunk->cache = km_alloc_host(model->ws, sizeof rows)))
         *static_cast<prepared_rows *>(chunk->cache) = rows;
     return rows;
@@ -95,18 +100,20 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
 
 // The centroids are packed already.
 void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) {
+    if (own.kind == filter::resident)
+        return assign_resident(model, chunk, prepare(model, chunk, own).packed, own.side);
     candidate_lists lists = own.lists;
     if (!model->sums)
         lists.found = chunk->labels;
-    const int *stopped = &own.state->progress.stopped;
+    const int *stopped = &own.side.state->progress.stopped;
     if (own.kind == filter::none) {
         km_fill(model->ws, lists.found, 0, chunk->n * int64_t{sizeof(int32_t)});
     } else if (own.kind == filter::spatial) {
         filter_spatially(model, chunk, prepare(model, chunk, own).order, lists.found, stopped);
     } else {
         filter_problem problem = {prepare(model, chunk, own).packed,
-                                  own.centroids,
-                                  &own.state->bounds,
+                                  own.side.packed,
+                                  &own.side.state->bounds,
                                   lists,
                                   int(chunk->n),
                                   int(model->k),
@@ -121,9 +128,24 @@ void assign(km_model *model, km_chunk *chunk) {
     const scratch *own = scratch_of(model, chunk);
     if (!own)
         return;
-    if (own->kind != filter::none)
-        pack_centroids(model, own->space, own->centroids, own->state);
+    if (own->kind != filter::none && own->kind != filter::resident)
+        pack_centroids(model, own->side);
     assign_and_aggregate(model, chunk, *own);
+}
+
+// Like `iterate_resident`, but as three kernels an iteration.
+km_run queue_iterations(km_model model, km_chunk *chunk, const scratch &own, const km_rule *rule,
+                        int64_t steps) {
+    pack_centroids(&model, own.side);
+    for (int64_t i = 0; i < KM_MIN(steps, tuning::queued_iterations); i++) {
+        assign_and_aggregate(&model, chunk, own);
+        advance(&model, rule, own.side);
+        km_swap_centroids(&model);
+        model.fresh = false;
+    }
+    km_run done = fetch(model.ws, &own.side.state->progress).run;
+    km_fill(model.ws, &own.side.state->progress, 0, sizeof(loop_progress));
+    return done;
 }
 
 bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps, km_run *run) {
@@ -133,18 +155,13 @@ bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t step
     if (!own)
         return false;
 
-    pack_centroids(model, own->space, own->centroids, own->state);
-    int64_t queued = KM_MIN(steps, tuning::queued_iterations);
-    for (int64_t i = 0; i < queued; i++) {
-        assign_and_aggregate(model, chunk, *own);
-        advance(model, rule, own->space, own->centroids, own->state);
+    km_run done = own->kind == filter::resident
+                      ? iterate_resident(model, chunk, prepare(model, chunk, *own).packed,
+                                         own->side, rule, steps)
+                      : queue_iterations(*model, chunk, *own, rule, steps);
+    if (done.iterations % 2)
         km_swap_centroids(model);
-        model->fresh = false;
-    }
-    km_run done = fetch(model->ws, &own->state->progress).run;
-    km_fill(model->ws, &own->state->progress, 0, sizeof(loop_progress));
-    if ((queued - done.iterations) % 2) // the iterations after the stop did nothing
-        km_swap_centroids(model);
+    model->fresh = false;
     *run = {run->iterations + done.iterations, done.converged, done.needs_refill};
     return true;
 }

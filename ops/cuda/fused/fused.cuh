@@ -35,8 +35,15 @@ struct loop_state {
     unsigned any_moving, any_empty, ticket;
 };
 
+// What the filters know of the centroids.
+struct centroid_side {
+    frame space;
+    packed_centroids packed;
+    loop_state *state;
+};
+
 // Packs model->centroids for the filter.
-void pack_centroids(km_model *model, frame space, packed_centroids packed, loop_state *state);
+void pack_centroids(km_model *model, const centroid_side &side);
 
 // Turns `lists` into labels. When the model has sums, it also moves the rows whose label changed.
 // Otherwise lists.found is the chunk's labels.
@@ -44,7 +51,15 @@ void settle(km_model *model, const km_chunk *chunk, const candidate_lists &lists
             const int *stopped);
 
 // Updates into model->next, packs that, and applies the stop rule.
-void advance(km_model *model, const km_rule *rule, frame space, packed_centroids packed,
-             loop_state *state);
+void advance(km_model *model, const km_rule *rule, const centroid_side &side);
+
+// For points of one slab, when a block can have `resident_bytes` of shared memory. The first is
+// `pack_centroids`, a filter and `settle` in one. The second adds `advance`, up to `steps` times,
+// and waits: after an odd number of iterations the centroids are in model->next.
+int64_t resident_bytes(const km_model *model);
+void assign_resident(km_model *model, const km_chunk *chunk, packed_points points,
+                     const centroid_side &side);
+km_run iterate_resident(km_model *model, const km_chunk *chunk, packed_points points,
+                        const centroid_side &side, const km_rule *rule, int64_t steps);
 
 } // namespace km

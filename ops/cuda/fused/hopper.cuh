@@ -13,50 +13,73 @@ __device__ inline uint32_t shared_address(const void *pointer) {
 // A barrier in shared memory. A phase ends when its arrivals, and the bytes it expects, are in.
 class barrier {
   public:
+    static constexpr int bytes = 8;
+
+    __device__ explicit barrier(uint32_t address) : address_(address) {}
+    __device__ uint32_t address() const { return address_; }
+
     __device__ void init(int arrivals) {
         asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;\n"
-                     "fence.proxy.async.shared::cta;" ::"r"(shared_address(this)),
+                     "fence.proxy.async.shared::cta;" ::"r"(address_),
                      "r"(arrivals)
                      : "memory");
     }
 
     __device__ void arrive() {
-        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this))
-                     : "memory");
+        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_) : "memory");
     }
 
     __device__ void arrive_and_expect(uint32_t bytes) {
-        asm volatile(
-            "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)),
-            "r"(bytes)
-            : "memory");
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address_),
+                     "r"(bytes)
+                     : "memory");
     }
 
     // Waits for the end of the phase with this parity. At first, parity 1 counts as ended.
     __device__ void wait(uint32_t parity) {
         asm volatile("{\n.reg .pred ended;\n"
                      "again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
-                     "@!ended bra again;\n}" ::"r"(shared_address(this)),
+                     "@!ended bra again;\n}" ::"r"(address_),
                      "r"(parity)
                      : "memory");
     }
 
   private:
-    uint64_t state_;
+    uint32_t address_;
 };
 
-__device__ inline void bulk_copy(uint32_t to, const void *from, uint32_t bytes, barrier &counted) {
+__device__ inline void bulk_copy(uint32_t to, const void *from, uint32_t bytes, barrier counted) {
     asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
                  "[%0], [%1], %2, [%3];" ::"r"(to),
-                 "l"(from), "r"(bytes), "r"(shared_address(&counted))
+                 "l"(from), "r"(bytes), "r"(counted.address())
                  : "memory");
 }
 
-// Describes rows of 64 bytes under the 64-byte swizzle, in groups of eight that are 512 apart.
-__device__ inline uint64_t describe(uint32_t address) {
-    return uint64_t{2} << 62 | uint64_t{512 / 16} << 32 | uint64_t{1} << 16 |
-           (address & 0x3ffff) / 16;
+// A warpgroup gives up registers, or takes what another gave up, to have this many a thread.
+template <int count>
+__device__ void lower_registers() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count));
 }
+
+template <int count>
+__device__ void raise_registers() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count));
+}
+
+// Describes rows of 64 bytes under the 64-byte swizzle, in groups of eight that are 512 apart.
+class operand {
+  public:
+    __device__ explicit operand(uint32_t address) : low_(1 << 16 | (address & 0x3ffff) / unit) {}
+
+    __device__ uint64_t described(uint32_t offset_in_units) const {
+        return uint64_t{2} << 62 | uint64_t{512 / unit} << 32 | (low_ + offset_in_units);
+    }
+
+    static constexpr int unit = 16; // bytes
+
+  private:
+    uint32_t low_;
+};
 
 using accumulators = float[32][4]; // 64 rows by 256 columns, over a warpgroup
 
@@ -83,9 +106,10 @@ __device__ void wait_for_products() {
 #define KM_TILE(t) "+f"(sums[t][0]), "+f"(sums[t][1]), "+f"(sums[t][2]), "+f"(sums[t][3])
 #define KM_TILES(t) KM_TILE(t), KM_TILE(t + 1), KM_TILE(t + 2), KM_TILE(t + 3)
 
-// Starts sums += a.b over 16 coordinates.
-__device__ inline void add_product(accumulators &sums, uint64_t a, uint64_t b) {
+// Starts sums += a.b over 16 coordinates, or sums = a.b unless it `adds`.
+__device__ inline void add_product(accumulators &sums, uint64_t a, uint64_t b, bool adds) {
     asm volatile(
+        "{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n"
         "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
         "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
         "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
@@ -95,10 +119,10 @@ __device__ inline void add_product(accumulators &sums, uint64_t a, uint64_t b) {
         "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, "
         "%103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, "
         "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
-        "}, %128, %129, 1, 1, 1, 0, 0;"
+        "}, %128, %129, adds, 1, 1, 0, 0;\n}"
         : KM_TILES(0), KM_TILES(4), KM_TILES(8), KM_TILES(12), KM_TILES(16), KM_TILES(20),
           KM_TILES(24), KM_TILES(28)
-        : "l"(a), "l"(b));
+        : "l"(a), "l"(b), "r"(int{adds}));
 }
 
 #undef KM_TILES

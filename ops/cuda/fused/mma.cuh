@@ -7,22 +7,29 @@
 
 namespace km {
 
-// sums = start + a.b for 16 rows, 8 centroids and 16 coordinates.
-__device__ inline void mma(float (&sums)[4], float4 start, uint2 upper, uint2 lower, uint2 b) {
+// sums = start + a.b for 16 rows, 8 centroids and 8 coordinates.
+__device__ inline void mma(float (&sums)[4], float4 start, uint2 a, unsigned b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%7,%8,%9,%10};"
+        : "=f"(sums[0]), "=f"(sums[1]), "=f"(sums[2]), "=f"(sums[3])
+        : "r"(a.x), "r"(a.y), "r"(b), "f"(start.x), "f"(start.y), "f"(start.z), "f"(start.w));
+}
+
+__device__ inline float4 as_start(const float (&sums)[4]) {
+    return {sums[0], sums[1], sums[2], sums[3]};
+}
+
+// The same for 16 coordinates.
+__device__ inline void mma(float (&sums)[4], float4 start, uint4 a, uint2 b) {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
         "{%10,%11,%12,%13};"
         : "=f"(sums[0]), "=f"(sums[1]), "=f"(sums[2]), "=f"(sums[3])
-        : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(b.x), "r"(b.y), "f"(start.x),
-          "f"(start.y), "f"(start.z), "f"(start.w));
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y), "f"(start.x), "f"(start.y),
+          "f"(start.z), "f"(start.w));
 #else
-    sums[0] = start.x, sums[1] = start.y, sums[2] = start.z, sums[3] = start.w;
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%8}, "
-        "{%0,%1,%2,%3};\n"
-        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%6,%7}, {%9}, "
-        "{%0,%1,%2,%3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(b.x), "r"(b.y));
+    mma(sums, start, uint2{a.x, a.y}, b.x);
+    mma(sums, as_start(sums), uint2{a.z, a.w}, b.y);
 #endif
 }
 
@@ -30,39 +37,76 @@ __device__ inline void mma(float (&sums)[4], float4 start, uint2 upper, uint2 lo
 // [r / 2][tile][2 * (r % 2)] and the next.
 constexpr int thread_rows = 4;
 
+// The rows' chunks, interleaved as `mma` takes them.
 struct point_slab {
-    uint4 row[thread_rows];
+    uint4 fragment[2][2]; // [16 rows][16 coordinates]
+
+    __device__ explicit point_slab(const uint4 (&rows)[thread_rows]) {
+        // The compiler would repeat plain copies before every product. It cannot see that this is
+        // 0.
+        unsigned zero = blockIdx.z;
+#pragma unroll
+        for (int m = 0; m < 2; m++) {
+            uint4 upper = rows[2 * m], lower = rows[2 * m + 1];
+            fragment[m][0] = {upper.x ^ zero, lower.x ^ zero, upper.y ^ zero, lower.y ^ zero};
+            fragment[m][1] = {upper.z ^ zero, lower.z ^ zero, upper.w ^ zero, lower.w ^ zero};
+        }
+    }
 };
+
+__device__ inline void load_chunks(const packed_points &points, int64_t first_row, int slab,
+                                   int slabs, uint4 (&rows)[thread_rows]) {
+    const uint4 *own = points.chunks + chunk_index<point_tile>(first_row + lane_number() / 4, 0,
+                                                               slabs, threadIdx.x % 4);
+#pragma unroll
+    for (int r = 0; r < thread_rows; r++)
+        rows[r] = own[(slab * point_tile + 8 * r) * 4];
+}
 
 __device__ inline point_slab load_slab(const packed_points &points, int64_t first_row, int slab,
                                        int slabs) {
-    const uint4 *own = points.chunks + chunk_index<point_tile>(first_row + lane_number() / 4, 0,
-                                                               slabs, threadIdx.x % 4);
-    point_slab loaded;
-#pragma unroll
-    for (int r = 0; r < thread_rows; r++)
-        loaded.row[r] = own[(slab * point_tile + 8 * r) * 4];
-    return loaded;
+    uint4 rows[thread_rows];
+    load_chunks(points, first_row, slab, slabs, rows);
+    return point_slab(rows);
 }
 
-// Adds one slab's products with the centroids from `first`. The first slab starts the scores.
-template <bool starts, int tiles>
-__device__ void add_slab(float (&scores)[2][tiles][4], const point_slab &a,
-                         const packed_centroids &centroids, int first, int slab, int slabs) {
+// A thread's place in one slab of the packed centroids, at the start of a tile of 8.
+struct centroid_cursor {
+    const uint4 *chunk;
+    const float4 *half_norms;
+
+    __device__ void skip(int tiles) {
+        chunk += 32 * tiles;
+        half_norms += 4 * tiles;
+    }
+};
+
+__device__ inline centroid_cursor cursor_at(const packed_centroids &centroids, int first, int slab,
+                                            int slabs) {
     int q = threadIdx.x % 4;
-    const uint4 *own =
-        centroids.chunks + chunk_index<centroid_tile>(first + lane_number() / 4, 0, slabs, q);
+    return {centroids.chunks + chunk_index<centroid_tile>(first + lane_number() / 4, 0, slabs, q) +
+                slab * centroid_tile * 4,
+            centroids.half_norms + first / 2 + q};
+}
+
+// Adds one slab's products with `tiles` of centroids. The first slab starts the scores. The
+// chunks are 0 past their first `words`.
+template <bool starts, int words = 4, int tiles>
+__device__ void add_products(float (&scores)[2][tiles][4], const point_slab &a,
+                             const centroid_cursor &centroids) {
 #pragma unroll
     for (int t = 0; t < tiles; t++) {
-        uint4 b = own[(slab * centroid_tile + 8 * t) * 4];
-        float4 norms = starts ? centroids.half_norms[first / 2 + 4 * t + q] : float4{};
+        uint4 b = centroids.chunk[32 * t];
+        float4 norms = starts ? centroids.half_norms[4 * t] : float4{};
 #pragma unroll
         for (int m = 0; m < 2; m++) {
             float(&s)[4] = scores[m][t];
-            uint4 upper = a.row[2 * m], lower = a.row[2 * m + 1];
-            mma(s, starts ? norms : float4{s[0], s[1], s[2], s[3]}, {upper.x, upper.y},
-                {lower.x, lower.y}, {b.x, b.y});
-            mma(s, {s[0], s[1], s[2], s[3]}, {upper.z, upper.w}, {lower.z, lower.w}, {b.z, b.w});
+            uint4 rest = a.fragment[m][1];
+            mma(s, starts ? norms : as_start(s), a.fragment[m][0], uint2{b.x, b.y});
+            if (words == 3)
+                mma(s, as_start(s), uint2{rest.x, rest.y}, b.z);
+            if (words == 4)
+                mma(s, as_start(s), rest, uint2{b.z, b.w});
         }
     }
 }
@@ -72,11 +116,11 @@ template <int tiles>
 __device__ void find_scores(float (&scores)[2][tiles][4], const point_slab &first_slab,
                             const packed_points &points, int64_t first_row,
                             const packed_centroids &centroids, int first, int slabs) {
-    add_slab<true>(scores, first_slab, centroids, first, 0, slabs);
+    add_products<true>(scores, first_slab, cursor_at(centroids, first, 0, slabs));
 #pragma unroll 2
     for (int slab = 1; slab < slabs; slab++)
-        add_slab<false>(scores, load_slab(points, first_row, slab, slabs), centroids, first, slab,
-                        slabs);
+        add_products<false>(scores, load_slab(points, first_row, slab, slabs),
+                            cursor_at(centroids, first, slab, slabs));
 }
 
 } // namespace km

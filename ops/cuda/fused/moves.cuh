@@ -64,13 +64,6 @@ __device__ inline int list_moves(move_events &events, const int32_t *found, int3
     return total;
 }
 
-// Adding this to a term rounds it to a multiple of the digit's unit, and leaves that multiple in
-// the low bits of the result: a digit costs three additions, where shifts and masks cost twenty.
-__device__ inline double digit_extractor(const km_layout &layout, int digit) {
-    return km_double_of(uint64_t(1023 + 52 + layout.low + digit * layout.width) << 52 | uint64_t{1}
-                                                                                            << 51);
-}
-
 // A thread's sums of `window` digits of `width` columns, over a run of events with one key.
 template <int width, int window>
 class run_sums {
@@ -79,21 +72,25 @@ class run_sums {
         : model_(model), first_digit_(first_digit), first_column_(first_column),
           column_step_(column_step) {}
 
-    __device__ void add(int key, double (&terms)[width], bool is_member) {
+    __device__ void turn_to(int key) {
         if (key != key_)
             flush();
         key_ = key;
+    }
+
+    __device__ void add(double (&terms)[width], bool is_member) {
         length_++;
         members_ += is_member;
         for (int t = model_.layout.digits - 1; t >= first_digit_ + window; t--)
             for (double &term : terms)
-                take_digit(term, t);
+                take_digit(term, digit_extractor(model_.layout, t));
 #pragma unroll
         for (int v = 0; v < width; v++)
 #pragma unroll
             for (int t = window - 1; t >= 0; t--)
                 if (first_digit_ + t < model_.layout.digits)
-                    bits_[v][t] += take_digit(terms[v], first_digit_ + t);
+                    bits_[v][t] +=
+                        take_digit(terms[v], digit_extractor(model_.layout, first_digit_ + t));
     }
 
     __device__ void flush() {
@@ -121,17 +118,35 @@ class run_sums {
     }
 
   private:
-    __device__ uint64_t take_digit(double &term, int digit) const {
-        double extractor = digit_extractor(model_.layout, digit), shifted = term + extractor;
-        term -= shifted - extractor;
-        return km_bits_of(shifted);
-    }
-
     const km_model &model_;
     int first_digit_, first_column_, column_step_;
     int key_ = -1, length_ = 0, members_ = 0;
     uint64_t bits_[width][window] = {};
 };
+
+// Adds every `step`th column of `count` rows, from `column`, with all the loads in flight at once.
+template <class T, bool weighted, int count, int width, int window>
+__device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, const uint16_t *rows,
+                         int column, int step, int d) {
+    T values[count][width];
+    double weights[count];
+#pragma unroll
+    for (int u = 0; u < count; u++) {
+        const T *point = row_of<T>(chunk, rows[u]) + column;
+        weights[u] = weighted ? chunk.weights[rows[u]] : 1;
+#pragma unroll
+        for (int v = 0; v < width; v++) // column d sums the weights themselves
+            values[u][v] = column + v * step < d ? point[v * step] : 1;
+    }
+#pragma unroll
+    for (int u = 0; u < count; u++) {
+        double terms[width];
+#pragma unroll
+        for (int v = 0; v < width; v++)
+            terms[v] = weighted ? km_product(weights[u], values[u][v]) : values[u][v];
+        run.add(terms, weights[u] > 0);
+    }
+}
 
 // `chunk` starts at the block's first row. A span of threads lies across a row, and each span takes
 // its own stretch of the events.
@@ -139,7 +154,7 @@ template <class T, bool weighted>
 __device__ void apply_moves(const km_model &model, const km_chunk &chunk, const move_events &events,
                             int count) {
     constexpr int width = 4, window = sizeof(T) == 4 && !weighted ? 2 : 3;
-    constexpr int batch = window == 2 ? 4 : 2; // rows in flight
+    constexpr int batch = window == 2 ? 4 : 2; // rows in flight, where they have one key
     int columns = model.layout.columns, d = model.layout.d;
     int span = max(min(columns, 8), min((columns + width - 1) / width, block_size));
     int spans = block_size / span, own = threadIdx.x / span;
@@ -148,27 +163,16 @@ __device__ void apply_moves(const km_model &model, const km_chunk &chunk, const 
     for (int digit = 0; digit < model.layout.digits; digit += window) {
         for (int column = threadIdx.x % span; column < columns; column += width * span) {
             run_sums<width, window> run(model, digit, column, span);
-            for (int first = begin; first < end; first += batch) {
-                T values[batch][width];
-                double weights[batch];
-#pragma unroll
-                for (int u = 0; u < batch; u++) {
-                    int row = events.rows[min(first + u, end - 1)];
-                    weights[u] = weighted ? chunk.weights[row] : 1;
-#pragma unroll
-                    for (int v = 0; v < width; v++) // column d sums the weights themselves
-                        values[u][v] =
-                            column + v * span < d ? row_of<T>(chunk, row)[column + v * span] : 1;
-                }
-#pragma unroll
-                for (int u = 0; u < batch; u++) {
-                    double terms[width];
-#pragma unroll
-                    for (int v = 0; v < width; v++)
-                        terms[v] = weighted ? km_product(weights[u], values[u][v]) : values[u][v];
-                    if (first + u < end)
-                        run.add(events.keys[first + u], terms, weights[u] > 0);
-                }
+            for (int at = begin; at < end;) {
+                run.turn_to(events.keys[at]);
+                bool together = at + batch <= end;
+                for (int u = 1; u < batch; u++)
+                    together = together && events.keys[at + u] == events.keys[at];
+                if (together)
+                    add_rows<T, weighted, batch>(run, chunk, events.rows + at, column, span, d);
+                else
+                    add_rows<T, weighted, 1>(run, chunk, events.rows + at, column, span, d);
+                at += together ? batch : 1;
             }
             run.flush();
         }

@@ -28,6 +28,11 @@ __host__ __device__ inline bool is_split(int d) {
     return 3 * d <= slab_width;
 }
 
+// How many of a chunk's four words are in use. A split row leaves the last ones 0 where it can.
+__host__ __device__ inline int words_for(int d) {
+    return d <= 4 ? 2 : d <= 8 ? 3 : 4;
+}
+
 struct frame {
     void *centre;  // [slabs * slab_width] in the points' type, padded with zeros
     double *scale; // a power of two that brings a typical point's length to about 4
@@ -133,10 +138,17 @@ class row_packer {
         int slabs = (d + slab_width - 1) / slab_width, chunk = threadIdx.x % 4;
         alignas(16) __half packed[8];
         if (is_split(d)) {
+            // A chunk has the three parts of two coordinates. Two chunks share each one more.
+            auto value = [&](int j) {
+                return j < d ? (Real(row[j]) - Real(centre[j])) * scale : 0;
+            };
 #pragma unroll
-            for (int e = 0; e < 8; e++) {
-                int at = chunk * 8 + e, part = (at >= d) + (at >= 2 * d), j = at - part * d;
-                packed[e] = split(j < d ? (Real(row[j]) - Real(centre[j])) * scale : 0, part);
+            for (int e = 0; e < 6; e++)
+                packed[e] = split(value(chunk + e / 3 * 4), e % 3);
+            packed[6] = packed[7] = __float2half_rn(0);
+            if (d > 8) {
+                packed[6] = split(value(8 + chunk / 2), chunk % 2 * 2);
+                packed[7] = split(chunk % 2 ? 0 : value(8 + chunk / 2), 1);
             }
             chunks[chunk_index<tile>(index, 0, 1, chunk)] = *reinterpret_cast<uint4 *>(packed);
         } else {

@@ -7,6 +7,7 @@
 #include "ops/cuda/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/mma.cuh"
+#include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
 
 #include <cooperative_groups.h>
@@ -43,6 +44,8 @@ struct seeding_memory {
     run_sums *by_warp; // [blocks][warps]
     run_sums *by_block;
     round_plan *plan;
+    int64_t rounds; // asked for so far
+    bool packed;
 };
 
 struct seeding_problem : seeding_memory {
@@ -102,6 +105,37 @@ __device__ Number warp_prefix(Number value) {
     return value;
 }
 
+// By one thread of a team, which found row i at this distance from trial t.
+__device__ void record(const seeding_problem &p, warp_memory &own, int64_t i, int t, double before,
+                       double distance) {
+    double after = fmin(before, distance);
+    p.lowered[t * p.chunk.n + i] = after;
+    own.gains[lane_number() / team_size][t] +=
+        km_weighted(p.chunk.weights, i, before) - km_weighted(p.chunk.weights, i, after);
+}
+
+// With no filter: the warp's teams share out `count` rows, and read each once for all the trials.
+template <class T>
+__device__ void try_all_trials(const seeding_problem &p, warp_memory &own, int64_t first_row,
+                               int count) {
+    constexpr int most = tuning::unfiltered_most_trials;
+    const T *trials[most];
+#pragma unroll
+    for (int t = 0; t < most; t++)
+        trials[t] = row_of<T>(p.chunk, p.plan->rows[min(t, p.trial_count - 1)]);
+    __syncwarp();
+    for (int at = lane_number() / team_size; at < count; at += warp_size / team_size) {
+        double before = p.chunk.nearest[first_row + at], distances[most], distance = 0;
+        team_distances(row_of<T>(p.chunk, first_row + at), trials, p.d, distances);
+#pragma unroll
+        for (int t = 0; t < most; t++)
+            distance = t == team_lane() ? distances[t] : distance;
+        if (team_lane() < p.trial_count)
+            record(p, own, first_row + at, team_lane(), before, distance);
+    }
+    __syncwarp();
+}
+
 // The warp's teams share out the pairs of a row and a trial.
 template <class T>
 __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t first_row,
@@ -115,13 +149,10 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
         int64_t i = first_row + own.pairs[at] / most_trials;
         int t = own.pairs[at] % most_trials;
         double before = p.chunk.nearest[i];
-        double after = fmin(
-            before, team_distance(row_of<T>(p.chunk, i), row_of<T>(p.chunk, p.plan->rows[t]), p.d));
-        if (team_lane() == 0) {
-            p.lowered[t * p.chunk.n + i] = after;
-            own.gains[team][t] +=
-                km_weighted(p.chunk.weights, i, before) - km_weighted(p.chunk.weights, i, after);
-        }
+        double distance =
+            team_distance(row_of<T>(p.chunk, i), row_of<T>(p.chunk, p.plan->rows[t]), p.d);
+        if (team_lane() == 0)
+            record(p, own, i, t, before, distance);
     }
     __syncwarp();
 }
@@ -139,8 +170,8 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
     for (int64_t first_row = warp * p.warp_rows; first_row < end; first_row += warp_size) {
         int64_t i = KM_MIN(first_row + lane, end - 1);
         bool inside = first_row + lane < end;
-        point_slab first_slab = load_slab(p.points, first_row, 0, p.slabs);
-        vector_bounds point = p.points.bounds[i];
+        [[maybe_unused]] point_slab first_slab = load_slab(p.points, first_row, 0, p.slabs);
+        [[maybe_unused]] vector_bounds point = p.points.bounds[i];
         double before = p.chunk.nearest[i], nearest = p.nearest_after(winner, i);
         __syncwarp();
         if (inside && nearest != before)
@@ -148,12 +179,18 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
         total += inside ? km_weighted(p.chunk.weights, i, nearest) : 0;
         if (!has_trials)
             continue;
-        unsigned trials =
-            trials_to_try<tiles>(p, first_slab, first_row, score_to_beat(p, point, nearest));
-        if (inside)
-            p.tried[i] = uint16_t(trials);
-        if (__any_sync(whole_warp, trials))
-            try_trials<T>(p, own, first_row, inside ? trials : 0);
+        if constexpr (tiles == 0) {
+            if (inside)
+                p.tried[i] = UINT16_MAX;
+            try_all_trials<T>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
+        } else {
+            unsigned trials =
+                trials_to_try<tiles>(p, first_slab, first_row, score_to_beat(p, point, nearest));
+            if (inside)
+                p.tried[i] = uint16_t(trials);
+            if (__any_sync(whole_warp, trials))
+                try_trials<T>(p, own, first_row, inside ? trials : 0);
+        }
     }
 
     total = warp_sum(total);
@@ -268,7 +305,7 @@ __device__ void plan_round(const seeding_problem &p, int step) {
     }
 }
 
-// `tiles` of 8 hold the trials.
+// `tiles` of 8 hold the trials. With none, there is no filter.
 template <class T, int tiles>
 __global__ void __launch_bounds__(threads, 1)
     run_rounds(const __grid_constant__ seeding_problem p) {
@@ -283,7 +320,7 @@ __global__ void __launch_bounds__(threads, 1)
 }
 
 // Null when the chunk may keep no cache, or memory is short.
-const seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials, int64_t blocks) {
+seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials, int64_t blocks) {
     km_workspace *ws = model->ws;
     if (chunk->cache || !chunk->keeps_cache)
         return static_cast<seeding_memory *>(chunk->cache);
@@ -301,7 +338,6 @@ const seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials
     if (!own->by_warp || !own->lowered)
         return nullptr;
     own->by_block = own->by_warp + blocks * warps;
-    pack_points(model, chunk, own->space, own->points);
     chunk->cache = own;
     return own;
 }
@@ -317,9 +353,17 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
         return 0;
     int64_t warp_rows = km_ceil_div(chunk->n, gpu->multiprocessors * threads) * warp_size;
     int64_t blocks = km_ceil_div(chunk->n, warp_rows * warps);
-    const seeding_memory *memory = memory_of(model, chunk, trials, blocks);
+    seeding_memory *memory = memory_of(model, chunk, trials, blocks);
     if (!memory)
         return 0;
+
+    // A few rounds do not repay packing the points.
+    memory->rounds += steps;
+    bool filters =
+        trials > tuning::unfiltered_most_trials || memory->rounds > tuning::unfiltered_most_rounds;
+    if (filters && !memory->packed)
+        pack_points(model, chunk, memory->space, memory->points);
+    memory->packed = filters;
 
     km_exact unused = {};
     km_cuda_lower(model, chunk, km_point(model, chunk, picks[0]), &unused);
@@ -334,7 +378,10 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
                                int(steps), int(warp_rows), device_draws,  picked};
     with_type(model->type, [&](auto zero) {
         using T = decltype(zero);
-        launch_cooperative(ws, trials <= 8 ? run_rounds<T, 1> : run_rounds<T, 2>,
+        launch_cooperative(ws,
+                           !filters      ? run_rounds<T, 0>
+                           : trials <= 8 ? run_rounds<T, 1>
+                                         : run_rounds<T, 2>,
                            {blocks, threads, warps * sizeof(warp_memory)}, problem);
     });
     km_release(ws, mark);

@@ -23,9 +23,15 @@ __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
     candidate_reader candidates(lists, row, int(model.k), reader, readers);
     const T *centroids = static_cast<const T *>(model.centroids);
     km_match best = {DBL_MAX, 0};
-    for (int c = candidates.next(); c >= 0; c = candidates.next())
-        best = nearer(best,
-                      {team_distance(row_of<T>(chunk, row), centroids + c * model.d, model.d), c});
+    for (int c = candidates.next(); c >= 0; c = candidates.next()) {
+        int other = candidates.next(); // two at a time, since an undecided row has at least two
+        other = other < 0 ? c : other;
+        double distances[2];
+        team_distances<2>(row_of<T>(chunk, row),
+                          {centroids + c * model.d, centroids + other * model.d}, model.d,
+                          distances);
+        best = nearer(best, nearer({distances[0], c}, {distances[1], other}));
+    }
     return best;
 }
 

@@ -9,23 +9,33 @@ namespace km::tuning {
 constexpr int loop_threads = 512;
 constexpr int loop_most_d = 64;           // a point stays in registers
 constexpr int loop_most_cells = 4096;     // k * d, since every block updates every centroid
-constexpr int64_t loop_most_work = 1e8;   // n * k * d; past it the tensor cores win
+constexpr int64_t loop_most_work = 5e7;   // n * k * d; past it the tensor cores win
 constexpr int64_t loop_most_values = 8e6; // n * d; past it the points fall out of the L2 cache
 
 // ---- Spatial tiles (spatial.cu) ----
 constexpr int spatial_most_d = 4;
-constexpr int spatial_least_k = 65; // up to one cell, the tensor cores are as fast
+constexpr int spatial_least_k = 129; // with fewer, the tensor cores are faster
+
+// ---- Centroids and sums in shared memory (resident.cu) ----
+constexpr int resident_threads = 512;
 
 // ---- The tensor-core filter ----
-constexpr int skipping_least_k = 1024;         // from here, most cells improve no row of a warp
-constexpr int hopper_least_k = 129;            // wgmma takes 256 centroids at a time
-constexpr int hopper_least_slabs = 2;          // with fewer, reading the scores is all the work
+constexpr int skipping_least_k = 1024;  // from here, most cells improve no row of a warp
+constexpr int hopper_least_k = 129;     // wgmma takes 256 centroids at a time
+constexpr int hopper_least_slabs = 2;   // with fewer, reading the scores is all the work
+constexpr int hopper_wide_least_k = 65; // past one cell, mma reads wide rows twice
+constexpr int hopper_wide_least_slabs = 8;
+constexpr int hopper_skipping_least_k = 8192;  // from here, most tiles improve no row of a warp
 constexpr int hopper_stages = 9;               // slabs in flight, of 24 KB each
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
 
 // ---- Settling and moving (settle.cu) ----
 constexpr int settle_rows = 3072; // the most that a block takes
 constexpr int settle_blocks = 4;  // on a multiprocessor
+
+// ---- k-means++ with no filter (seeding.cu) ----
+constexpr int unfiltered_most_trials = 3;
+constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 
 constexpr int queued_iterations = 16; // between looks at the stop flag
 

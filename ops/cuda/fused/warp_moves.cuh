@@ -1,0 +1,119 @@
+// A warp's queue of rows that changed cluster, and moving them in a block's copy of the sums.
+#pragma once
+
+#include "ops/cuda/sums.cuh"
+
+namespace km {
+
+// A warp's own, in shared memory. Its owner takes from it before there is no room for a lane each.
+template <class Item>
+struct warp_queue {
+    static constexpr int room = 2 * warp_size;
+    Item *items;
+    int count = 0;
+
+    __device__ void push(bool wanted, Item item) {
+        unsigned pushers = __ballot_sync(whole_warp, wanted);
+        if (wanted)
+            items[count + __popc(pushers & ((1u << lane_number()) - 1))] = item;
+        count += __popc(pushers);
+    }
+};
+
+// `from` and `to` say where the clusters' sums start, in the block's copy. One more cluster's worth
+// follows the last, for padding to go to.
+struct alignas(16) moved_row {
+    const void *point;
+    int row;
+    uint16_t from, to;
+};
+
+// `shared_add` for several rows, with all their low halves in flight at once.
+template <bool leaves, int batch>
+__device__ void change_cells(int64_t *column, const moved_row (&moved)[batch],
+                             const uint64_t (&values)[batch]) {
+    unsigned *halves[batch], highs[batch];
+#pragma unroll
+    for (int u = 0; u < batch; u++) {
+        halves[u] = reinterpret_cast<unsigned *>(column + (leaves ? moved[u].from : moved[u].to));
+        uint64_t value = leaves ? -values[u] : values[u];
+        highs[u] = unsigned((value + atomicAdd(halves[u], unsigned(value))) >> 32);
+    }
+#pragma unroll
+    for (int u = 0; u < batch; u++)
+        atomicAdd(halves[u] + 1, highs[u]);
+}
+
+// In a `fresh` pass, the rows leave no cluster.
+template <int batch>
+__device__ void move_values(int64_t *column, const moved_row (&moved)[batch], bool fresh,
+                            const uint64_t (&values)[batch]) {
+    change_cells<false>(column, moved, values);
+    if (!fresh)
+        change_cells<true>(column, moved, values);
+}
+
+// From the highest digit, until nothing is left of the terms.
+template <int batch>
+__device__ void move_terms(const km_layout &layout, int64_t *column,
+                           const moved_row (&moved)[batch], bool fresh, double (&terms)[batch]) {
+    bool any_left = true;
+#pragma unroll 1
+    for (int t = layout.digits - 1; t >= 0 && any_left; t--) {
+        double extractor = digit_extractor(layout, t);
+        uint64_t digits[batch];
+        any_left = false;
+#pragma unroll
+        for (int u = 0; u < batch; u++) {
+            digits[u] = take_digit(terms[u], extractor) - km_bits_of(extractor);
+            any_left |= terms[u] != 0;
+        }
+        move_values(column + t * layout.columns, moved, fresh, digits);
+    }
+}
+
+// Takes up to 32 rows off the queue, into `changes`. A span of lanes lies across a row.
+template <class T>
+__device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fresh,
+                          warp_queue<moved_row> &queue, int64_t *changes) {
+    constexpr int batch = 8; // rows in flight
+    const km_layout &layout = model.layout;
+    int count = min(queue.count, warp_size);
+    queue.count -= count;
+    moved_row *rows = queue.items + queue.count;
+    auto nowhere = uint16_t(model.k * layout.entries);
+    if (lane_number() >= count)
+        rows[lane_number()] = {chunk.rows, 0, nowhere, nowhere};
+    __syncwarp();
+
+    int span_bits = max(3, min(32 - __clz(layout.columns - 1), 5));
+    for (int column = lane_number() & ((1 << span_bits) - 1); column < layout.columns;
+         column += warp_size) {
+        for (int first = (lane_number() >> span_bits) * batch; first < count;
+             first += (warp_size >> span_bits) * batch) {
+            moved_row moved[batch];
+            double terms[batch];
+#pragma unroll
+            for (int u = 0; u < batch; u++) {
+                moved[u] = rows[first + u];
+                terms[u] =
+                    __ldg(static_cast<const T *>(moved[u].point) + min(column, layout.d - 1));
+            }
+            if (chunk.weights) {
+#pragma unroll
+                for (int u = 0; u < batch; u++) // column d sums the weights themselves
+                    terms[u] =
+                        km_product(chunk.weights[moved[u].row], column < layout.d ? terms[u] : 1);
+            }
+            move_terms(layout, changes + column, moved, fresh, terms);
+        }
+    }
+    if (lane_number() < count) {
+        moved_row own = rows[lane_number()];
+        move_values<1>(changes + layout.entries - 1, {own}, fresh,
+                       {uint64_t(km_counts(km_weight_of(&chunk, own.row)))});
+    }
+    __syncwarp();
+}
+
+} // namespace km
