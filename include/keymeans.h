@@ -283,7 +283,8 @@ typedef struct km_report {
     km_device device;      /* KM_DEVICE_CPU or KM_DEVICE_CUDA */
     int32_t device_index;  /* which GPU, or -1 */
 
-    /* Milliseconds in each phase, over all restarts; from CUDA events on a GPU. */
+    /* Milliseconds in each phase, over all restarts. On a GPU they come from CUDA events, but
+     * from the host's clock, and so are rough, for problems of a batch that run at once. */
     double upload_ms;   /* points to the device */
     double prepare_ms;  /* checking the values, choosing digits, the variance */
     double seed_ms;     /* choosing starts */

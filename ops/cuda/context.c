@@ -155,20 +155,13 @@ int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
 
 /* At any moment about a third of the sharers are waiting for the host. */
 void km_cuda_share(km_cuda *gpu, int sharers) {
+    gpu->sharers = sharers;
     gpu->multiprocessors = KM_MAX(gpu->all_multiprocessors / (sharers - sharers / 3), 1);
 }
 
-static void free_stack(km_cuda *gpu) {
-    if (gpu->stack.memory)
-        cudaFree(gpu->stack.memory);
-    gpu->stack.memory = NULL;
-}
-
 void km_cuda_trim(km_cuda *gpu) {
-    if (!gpu)
-        return;
-    free_stack(gpu);
-    cudaMemPoolTrimTo(gpu->pool, 0);
+    if (gpu)
+        cudaMemPoolTrimTo(gpu->pool, 0);
 }
 
 static void destroy_events(cudaEvent_t *events, int count) {
@@ -186,7 +179,6 @@ void km_cuda_close(km_cuda *gpu) {
     destroy_events(gpu->laps, KM_MOST_LAPS + 1);
     destroy_events(gpu->staging.emptied, KM_STAGING_BUFFERS);
     destroy_events(&gpu->handover, 1);
-    free_stack(gpu);
     if (gpu->pool)
         cudaMemPoolDestroy(gpu->pool);
     cudaFree(gpu->box);

@@ -9,10 +9,6 @@ static cudaStream_t stream_of(km_workspace *ws, int lane) {
     return lane ? km_cuda_of(ws)->lanes[lane] : km_cuda_of(ws)->stream;
 }
 
-static bool is_shared(const km_cuda *gpu) {
-    return gpu->multiprocessors < gpu->all_multiprocessors;
-}
-
 static void wait_for(km_workspace *ws, int lane) {
     km_cuda_check(ws, cudaStreamSynchronize(stream_of(ws, lane)), "waiting for the GPU");
 }
@@ -43,7 +39,7 @@ static void settle_laps(km_workspace *ws) {
  */
 static void lap(km_workspace *ws, double *total) {
     km_cuda *gpu = km_cuda_of(ws);
-    if (is_shared(gpu)) {
+    if (gpu->sharers > 1) {
         km_host_device.lap(ws, total);
         return;
     }
@@ -64,6 +60,9 @@ static void enter(km_workspace *ws) {
 
 static void leave(km_workspace *ws) {
     km_cuda *gpu = km_cuda_of(ws);
+    if (gpu->stack.memory)
+        km_cuda_check(ws, cudaFreeAsync(gpu->stack.memory, gpu->stream), "freeing memory");
+    gpu->stack.memory = NULL;
     settle_laps(ws);
     if (gpu->callers_index != gpu->index)
         cudaSetDevice(gpu->callers_index);
@@ -72,7 +71,7 @@ static void leave(km_workspace *ws) {
 
 /* Null unless the GPU is shared and the stack has room. A workspace releases the newest first. */
 static void *push(km_cuda *gpu, int64_t bytes) {
-    if (!is_shared(gpu) || gpu->stack.used + bytes > STACK_BYTES)
+    if (gpu->sharers == 1 || gpu->stack.used + bytes > STACK_BYTES)
         return NULL;
     if (!gpu->stack.memory &&
         cudaMallocFromPoolAsync((void **)&gpu->stack.memory, STACK_BYTES, gpu->pool, gpu->stream)) {
@@ -113,7 +112,8 @@ static int64_t available(km_workspace *ws, int64_t wanted) {
         return wanted;
     size_t free_bytes = 0, total_bytes = 0;
     km_cuda_check(ws, cudaMemGetInfo(&free_bytes, &total_bytes), "asking for the free memory");
-    return spare + KM_MAX((int64_t)free_bytes - DRIVER_RESERVE, (int64_t)free_bytes / 2);
+    int64_t unused = KM_MAX((int64_t)free_bytes - DRIVER_RESERVE, (int64_t)free_bytes / 2);
+    return spare + unused / km_cuda_of(ws)->sharers;
 }
 
 static void copy(km_workspace *ws, const km_transfer *transfer, int lane) {

@@ -14,6 +14,7 @@ enum { KM_MOST_LAPS = 16, KM_STAGING_BUFFERS = 4, KM_BOX_BYTES = 16 << 10 };
 
 typedef struct km_cuda {
     int index, callers_index;
+    int sharers; /* calls that run at once, the current one among them */
     int all_multiprocessors;
     int multiprocessors; /* the current call's share of them */
     int shared_bytes;    /* the most shared memory that a block can ask for */
@@ -27,12 +28,12 @@ typedef struct km_cuda {
     /* Threads wait for one another in the pool's calls, so those that share a GPU take their small
      * arrays from a stack of their own. */
     struct {
-        char *memory; /* from the pool, when first needed */
+        char *memory; /* from the pool, until the call ends */
         int64_t used;
     } stack;
 
-    /* Room for a stage's small result: on the device, where it is kept zeroed, and pinned on the
-     * host. */
+    /* Room for a stage's small result. On the device it is kept zeroed. The pinned one on the host
+     * lasts until the next small download. */
     void *box, *host_box;
 
     cudaEvent_t laps[KM_MOST_LAPS + 1];

@@ -1,5 +1,5 @@
-// The fused engine. An iteration is three kernels: a filter, `settle`, and `advance`.
-// docs/gpu.md describes them.
+// The fused engine. An iteration is a filter, `settle` and `advance`: three kernels, or parts of
+// the resident one. docs/gpu.md describes them.
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
@@ -98,7 +98,7 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     return rows;
 }
 
-// The centroids are packed already.
+// The centroids are packed already, unless the resident kernel is to pack them.
 void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) {
     if (own.kind == filter::resident)
         return assign_resident(model, chunk, prepare(model, chunk, own).packed, own.side);

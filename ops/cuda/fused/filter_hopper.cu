@@ -90,6 +90,14 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
     for (int t = 0; t < centroid_tile / 8; t++)
         half_norms[t] = __ldg(reinterpret_cast<const float2 *>(norms + 4 * t));
 
+    // The first product overwrites the scores, but unless they are set CUDA 12.0 serialises them
+    // all.
+    if constexpr (__CUDACC_VER_MAJOR__ < 13) {
+#pragma unroll
+        for (int s = 0; s < centroid_tile / 2; s++)
+            scores[s / 4][s % 4] = 0;
+        hopper::hold(scores);
+    }
     if (takes_turns(problem))
         await_turn();
     constexpr int unit = hopper::operand::unit;

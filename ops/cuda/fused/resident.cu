@@ -260,7 +260,8 @@ void assign_resident(km_model *model, const km_chunk *chunk, packed_points point
 km_run iterate_resident(km_model *model, const km_chunk *chunk, packed_points points,
                         const centroid_side &side, const km_rule *rule, int64_t steps) {
     km_workspace *ws = model->ws;
-    launch_loop(model, chunk, points, side, *rule, steps);
+    int64_t most = tuning::resident_most_scores / (chunk->n * (model->k + 16)) + 1;
+    launch_loop(model, chunk, points, side, *rule, KM_MIN(steps, most));
     ws->device->wait(ws, 0);
     return km_ok(ws) ? *static_cast<km_run *>(km_cuda_of(ws)->host_box) : km_run{};
 }

@@ -18,6 +18,7 @@ constexpr int spatial_least_k = 129; // with fewer, the tensor cores are faster
 
 // ---- Centroids and sums in shared memory (resident.cu) ----
 constexpr int resident_threads = 512;
+constexpr int64_t resident_most_scores = 1e10; // a launch: 5 ms, well within a display's watchdog
 
 // ---- The tensor-core filter ----
 constexpr int skipping_least_k = 1024;  // from here, most cells improve no row of a warp
