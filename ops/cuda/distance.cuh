@@ -44,16 +44,18 @@ __device__ void add_to_lanes(const T *a, const T *const (&b)[count], int j, int 
     }
 }
 
+// What a thread loads of a row at once, when it takes `count` distances together. More hides more
+// latency, and costs registers in the kernels that take that many. Chosen on an H100.
+__device__ constexpr int bytes_in_flight(int count) {
+    return count == 1 ? 48 : count == 2 ? 32 : 128;
+}
+
 // From row a to each of the rows b, reading a once. Every thread of the team passes the same rows,
 // and gets the results.
 template <int count, class T>
 __device__ void team_distances(const T *a, const T *const (&b)[count], int d,
                                double (&distances)[count]) {
-    constexpr int long_batch = (count == 1   ? 12
-                                : count == 2 ? 8
-                                             : 32) *
-                               4 / sizeof(T),
-                  short_batch = 4;
+    constexpr int long_batch = bytes_in_flight(count) / sizeof(T), short_batch = 4;
     for (double &lane : distances)
         lane = 0;
     int j = 0;

@@ -79,11 +79,11 @@ T *allocate(km_workspace *ws, int64_t count) {
     return static_cast<T *>(km_alloc(ws, count * int64_t{sizeof(T)}));
 }
 
-// Waits for the stream, and returns a small object from the device; zeros after a failure.
+// Waits for the stream, and returns what a kernel left in the host's box; zeros after a failure.
 template <class T>
-T fetch(km_workspace *ws, const T *on_device) {
+T receive(km_workspace *ws) {
     static_assert(sizeof(T) <= KM_BOX_BYTES);
-    km_fetch(ws, km_cuda_of(ws)->host_box, on_device, sizeof(T));
+    ws->device->wait(ws, 0);
     return km_ok(ws) ? *static_cast<const T *>(km_cuda_of(ws)->host_box) : T{};
 }
 

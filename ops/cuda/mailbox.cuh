@@ -40,14 +40,7 @@ class mailbox {
                 on_host_[w] = atomicExch(on_device_ + 1 + w, 0);
     }
 
-    // Waits for the stream. Zeros after a failure.
-    T receive(km_workspace *ws) const {
-        T result = {};
-        ws->device->wait(ws, 0);
-        if (km_ok(ws))
-            memcpy(&result, on_host_, sizeof result);
-        return result;
-    }
+    T receive(km_workspace *ws) const { return km::receive<T>(ws); }
 
   private:
     word *on_device_, *on_host_;

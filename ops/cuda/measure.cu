@@ -42,9 +42,11 @@ void measure_to(km_model *model, km_chunk *chunk, const void *centroids, bool lo
                 km_exact *total) {
     km_workspace *ws = model->ws;
     mailbox<km_exact> box(ws);
+    // Each block ends by adding up a km_exact, which only wide rows repay. Chosen on an H100.
+    int blocks_each = model->d > 64 ? 32 : 10;
     with_type(model->type, [&](auto zero) {
         using T = decltype(zero);
-        launch(ws, measure_rows<T>, striding(ws, chunk->n, model->d > 64 ? 32 : 10), *chunk,
+        launch(ws, measure_rows<T>, striding(ws, chunk->n, blocks_each), *chunk,
                static_cast<const T *>(centroids), int(model->d), lowers, box);
     });
     km_exact found = box.receive(ws);

@@ -212,7 +212,7 @@ TEST_CASE("filters: columns or rows of very different scales", "[gpu][filters]")
 }
 
 TEST_CASE("filters: scales at which float16 or float32 underflows or overflows", "[gpu][filters]") {
-    for (shape s : {shape{200, 3, 6}, {200, 3, 130}, {200, 70, 10}, {200, 40, 130}}) {
+    for (shape s : {shape{200, 3, 6}, {200, 3, 70}, {200, 3, 130}, {200, 70, 10}, {200, 40, 130}}) {
         for (int exponent : {-146, -126, -75, -64, -60, -24, -14, 8, 15, 17, 62, 64, 125}) {
             CAPTURE(exponent);
             through_filters(KM_FLOAT32, noise(s.n, s.d, s.k, std::ldexp(1, exponent)));

@@ -98,10 +98,8 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     return rows;
 }
 
-// The centroids are packed already, unless the resident kernel is to pack them.
+// For any filter but the resident one. The centroids are packed already.
 void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) {
-    if (own.kind == filter::resident)
-        return assign_resident(model, chunk, prepare(model, chunk, own).packed, own.side);
     candidate_lists lists = own.lists;
     if (!model->sums)
         lists.found = chunk->labels;
@@ -128,7 +126,9 @@ void assign(km_model *model, km_chunk *chunk) {
     const scratch *own = scratch_of(model, chunk);
     if (!own)
         return;
-    if (own->kind != filter::none && own->kind != filter::resident)
+    if (own->kind == filter::resident)
+        return assign_resident(model, chunk, prepare(model, chunk, *own).packed, own->side);
+    if (own->kind != filter::none)
         pack_centroids(model, own->side);
     assign_and_aggregate(model, chunk, *own);
 }
@@ -143,7 +143,8 @@ km_run queue_iterations(km_model model, km_chunk *chunk, const scratch &own, con
         km_swap_centroids(&model);
         model.fresh = false;
     }
-    km_run done = fetch(model.ws, &own.side.state->progress).run;
+    km_run done = {};
+    km_fetch(model.ws, &done, &own.side.state->progress.run, sizeof done);
     km_fill(model.ws, &own.side.state->progress, 0, sizeof(loop_progress));
     return done;
 }

@@ -72,8 +72,8 @@ class leader {
 template <int tiles, int words>
 __device__ int take_steps(leader (&rows)[thread_rows], const point_slab &points,
                           centroid_cursor &centroids, int first, int k) {
-    constexpr int unrolled =
-        tiles > 1 ? 4 : 1; // a step's products then overlap the minima of the last
+    // Unrolled, a step's products overlap the minima of the one before.
+    constexpr int unrolled = tiles > 1 ? 4 : 1;
 #pragma unroll unrolled
     for (; first + 8 * (tiles - 1) < k; first += 8 * tiles, centroids.skip(tiles)) {
         float scores[2][tiles][4];

@@ -1,5 +1,5 @@
 // Points of one slab, and so few centroids that a block holds them and their sums in shared memory.
-// Each warp then filters, settles and moves its own rows, and the whole loop is one launch. A warp
+// Each warp then filters, settles and moves its own rows, and a launch runs many iterations. A warp
 // queues its undecided rows and its moved rows, and takes each kind when it has a lane's worth.
 #include "ops/cuda/fused/advance.cuh"
 #include "ops/cuda/fused/leader.cuh"
@@ -259,11 +259,9 @@ void assign_resident(km_model *model, const km_chunk *chunk, packed_points point
 
 km_run iterate_resident(km_model *model, const km_chunk *chunk, packed_points points,
                         const centroid_side &side, const km_rule *rule, int64_t steps) {
-    km_workspace *ws = model->ws;
     int64_t most = tuning::resident_most_scores / (chunk->n * (model->k + 16)) + 1;
     launch_loop(model, chunk, points, side, *rule, KM_MIN(steps, most));
-    ws->device->wait(ws, 0);
-    return km_ok(ws) ? *static_cast<km_run *>(km_cuda_of(ws)->host_box) : km_run{};
+    return receive<km_run>(model->ws);
 }
 
 } // namespace km

@@ -266,7 +266,6 @@ bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t ste
     if (!memory)
         return false;
     km_fill(ws, memory, 0, change_bytes);
-    auto *result = static_cast<km_run *>(gpu->host_box);
     loop_arguments arguments = {*model,
                                 *chunk,
                                 *rule,
@@ -274,12 +273,11 @@ bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t ste
                                 reinterpret_cast<int64_t *>(memory),
                                 many_each ? reinterpret_cast<float *>(memory + change_bytes)
                                           : nullptr,
-                                result};
+                                static_cast<km_run *>(gpu->host_box)};
     launch_cooperative(ws, lloyd_loop<T, D>, {blocks, threads, shared_bytes}, arguments);
     km_release(ws, mark);
-    ws->device->wait(ws, 0);
-    if (km_ok(ws))
-        *run = {run->iterations + result->iterations, result->converged, result->needs_refill};
+    km_run done = receive<km_run>(ws);
+    *run = {run->iterations + done.iterations, done.converged, done.needs_refill};
     model->fresh = false;
     return true;
 }
