@@ -58,9 +58,13 @@ static double milliseconds(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
+void km_start_clock(km_workspace *ws) {
+    ws->clock = milliseconds();
+}
+
 static void enter(km_workspace *ws) {
     km_enter_default_arithmetic(ws->threads);
-    ws->clock = milliseconds();
+    km_start_clock(ws);
 }
 
 static void leave(km_workspace *ws) {
@@ -91,7 +95,7 @@ static int64_t available(km_workspace *ws, int64_t wanted) {
 static void gather(km_workspace *ws, const km_transfer *transfer, const int64_t *rows) {
     (void)ws;
     for (int64_t i = 0; i < transfer->rows; i++)
-        memcpy((char *)transfer->to + i * transfer->to_pitch,
+        memcpy((char *)transfer->to + i * transfer->bytes,
                (const char *)transfer->from + (rows ? rows[i] : i) * transfer->from_pitch,
                (size_t)transfer->bytes);
 }

@@ -94,7 +94,7 @@ void km_release(km_workspace *ws, km_mark mark) {
 
 void km_copy(km_workspace *ws, void *to, const void *from, int64_t bytes) {
     if (km_ok(ws) && bytes && to != from)
-        ws->device->copy(ws, &(km_transfer){to, from, bytes, bytes, bytes, 1}, 0);
+        ws->device->copy(ws, &(km_transfer){to, from, bytes, bytes, 1}, 0);
 }
 
 void km_fetch(km_workspace *ws, void *to, const void *from, int64_t bytes) {

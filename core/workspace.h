@@ -16,11 +16,12 @@ typedef struct km_workspace km_workspace;
 /* Work on one lane runs in order. Stages run on lane 0; the others carry streamed chunks. */
 #define KM_COPY_LANES 3
 
-/* `rows` runs of `bytes` bytes, from host or device memory to either. Pitches are in bytes. */
+/* `rows` runs of `bytes` bytes, from host or device memory to either. They start `from_pitch` bytes
+ * apart, and arrive with no gaps. */
 typedef struct km_transfer {
     void *to;
     const void *from;
-    int64_t to_pitch, from_pitch, bytes, rows;
+    int64_t from_pitch, bytes, rows;
 } km_transfer;
 
 typedef struct km_device_ops {

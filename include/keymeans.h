@@ -285,7 +285,7 @@ typedef struct km_report {
 
     /* Milliseconds in each phase, over all restarts. On a GPU they come from CUDA events, but
      * from the host's clock, and so are rough, for problems of a batch that run at once. */
-    double upload_ms;   /* points to the device */
+    double upload_ms;   /* points to the device, with the checking that overlaps it */
     double prepare_ms;  /* checking the values, choosing digits, the variance */
     double seed_ms;     /* choosing starts */
     double loop_ms;     /* iterations, convergence checks and refinement */

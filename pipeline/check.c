@@ -51,7 +51,7 @@ static void refuse_chunk(km_data *data, const km_chunk *chunk) {
         int64_t n = KM_MIN(block, chunk->n - i), first = chunk->first + i;
         const void *from = km_row(points->type, points->data, points->stride, first - data->first);
         int64_t pitch = points->stride * km_type_bytes(points->type);
-        ws->device->copy(ws, &(km_transfer){rows, from, row, pitch, row, n}, 0);
+        ws->device->copy(ws, &(km_transfer){rows, from, pitch, row, n}, 0);
         ws->device->wait(ws, 0);
         if (km_ok(ws))
             refuse_rows(data, rows, n, first, data->normalizes, "row", data->job->report);
@@ -86,20 +86,22 @@ static void check_weights(km_data *data, findings *found) {
     }
 }
 
-void km_data_check(km_data *data) {
+void km_check_rows(km_data *data, km_model *model, km_chunk *rows) {
+    data->value_range = km_range_union(data->value_range, data->job->stages.scan(model, rows));
+    if (!is_allowed(data->value_range))
+        refuse_chunk(data, rows);
+}
+
+void km_finish_check(km_data *data) {
     km_job *job = data->job;
     km_model model = km_bare_model(data, 0);
-    findings own = {km_range_empty(), km_range_empty(), data->points.n};
-    for (km_chunk *chunk = km_first_chunk(data, KM_READS_ROWS); chunk;
-         chunk = km_next_chunk(data)) {
-        own.values = km_range_union(own.values, job->stages.scan(&model, chunk));
-        if (!is_allowed(own.values))
-            refuse_chunk(data, chunk);
-    }
+    for (km_chunk *chunk = km_first_chunk(data, KM_READS_ROWS); chunk; chunk = km_next_chunk(data))
+        if (chunk->first - data->first >= data->resident_rows)
+            km_check_rows(data, &model, chunk);
+    findings own = {data->value_range, km_range_empty(), data->points.n};
     if (data->points.weights)
         check_weights(data, &own);
 
-    data->value_range = data->weight_range = km_range_empty();
     const findings *all = km_allgather(job, &own, sizeof own);
     for (int rank = 0; all && rank < job->options.ranks; rank++) {
         data->value_range = km_range_union(data->value_range, all[rank].values);

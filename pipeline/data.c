@@ -7,7 +7,7 @@ enum {
     CENTROID_BYTES = 64,    /* a coordinate's share of a model */
     TILE_PADDING = 16,      /* what whole tiles add, in centroids' shares */
     SMALL_BYTES = 256 << 10,
-    MOST_SLOT_BYTES = 256 << 20
+    MOST_COPY_BYTES = 256 << 20 /* of a streamed chunk, or of a slice of an upload */
 };
 
 typedef struct plan {
@@ -52,7 +52,7 @@ static plan make_plan(const km_data *data, km_demand demand) {
      * `model` is generous, so the rows keep a quarter: better an error than chunks of one row. */
     budget -= KM_MIN(model, budget - budget / 4);
     budget -= budget / 16 + KM_MIN(other, budget / 2);
-    int64_t rows = KM_MIN(budget / 8, MOST_SLOT_BYTES) / (row + STATE_BYTES + working);
+    int64_t rows = KM_MIN(budget / 8, MOST_COPY_BYTES) / (row + STATE_BYTES + working);
     plan part = {KM_MIN(whole.chunk_rows, KM_MAX(rows, 1)), n, false};
     budget -= part.chunk_rows * working;
     if (!on_device_already(data) && n * stored > budget) {
@@ -109,28 +109,55 @@ static void cut_chunks(km_data *data, bool keeps_caches) {
     }
 }
 
-static void fill_resident(km_data *data) {
+static void upload_slice(km_data *data, int64_t begin, int64_t step, int lane) {
     km_workspace *ws = data->job->ws;
     const km_points *points = &data->points;
-    int64_t n = data->resident_rows, row = km_row_bytes(data);
-    if (!on_device_already(data) && n) {
-        int64_t pitch = points->stride * km_type_bytes(points->type);
-        ws->device->copy(ws, &(km_transfer){data->resident.rows, points->data, row, pitch, row, n},
-                         0);
-        if (points->weights)
-            km_copy(ws, data->resident.weights, points->weights, n * (int64_t)sizeof(double));
-    }
-    km_lap(data->job, &data->job->report->upload_ms);
+    km_transfer rows = {.to = km_row(points->type, data->resident.rows, points->d, begin),
+                        .from = km_row(points->type, points->data, points->stride, begin),
+                        .from_pitch = points->stride * km_type_bytes(points->type),
+                        .bytes = km_row_bytes(data),
+                        .rows = KM_MIN(step, data->resident_rows - begin)};
+    ws->device->copy(ws, &rows, lane);
+}
 
-    km_model model = km_bare_model(data, 0);
-    for (int64_t c = 0; data->normalizes && c * data->chunk_rows < n && km_ok(ws); c++) {
-        km_chunk source = data->chunks[c];
+static void prepare_slice(km_data *data, km_model *model, int64_t begin, int64_t step) {
+    const km_points *points = &data->points;
+    km_chunk slice = {.rows =
+                          km_row(points->type, data->resident.rows, data->resident.stride, begin),
+                      .n = KM_MIN(step, data->resident_rows - begin),
+                      .stride = data->resident.stride,
+                      .first = data->first + begin};
+    if (data->normalizes) {
+        km_chunk source = slice;
         if (on_device_already(data)) {
-            source.rows = km_row(points->type, points->data, points->stride, c * data->chunk_rows);
+            source.rows = km_row(points->type, points->data, points->stride, begin);
             source.stride = points->stride;
         }
-        data->job->stages.normalize(&model, &source, NULL, (void *)data->chunks[c].rows);
+        data->job->stages.normalize(model, &source, NULL, (void *)slice.rows);
     }
+    km_check_rows(data, model, &slice);
+}
+
+/* Rows from the host go up in slices, each while the one before it is prepared. */
+static void fill_resident(km_data *data) {
+    km_workspace *ws = data->job->ws;
+    km_model model = km_bare_model(data, 0);
+    int64_t n = data->resident_rows, begin = 0, step = data->chunk_rows;
+    if (!on_device_already(data) && n) {
+        if (data->points.weights)
+            km_copy(ws, data->resident.weights, data->points.weights, n * (int64_t)sizeof(double));
+        step = KM_MIN(step, km_ceil_div(MOST_COPY_BYTES, km_row_bytes(data)));
+        upload_slice(data, 0, step, 0);
+        for (; begin + step < n && km_ok(ws); begin += step) {
+            ws->device->follow(ws, 1, 0);
+            upload_slice(data, begin + step, step, 1);
+            prepare_slice(data, &model, begin, step);
+            ws->device->follow(ws, 0, 1);
+        }
+    }
+    km_lap(data->job, &data->job->report->upload_ms);
+    for (; begin < n && km_ok(ws); begin += step)
+        prepare_slice(data, &model, begin, step);
 }
 
 typedef struct share {
@@ -175,6 +202,7 @@ bool km_data_open(km_data *data, km_job *job, const km_points *points, bool norm
                   km_demand demand) {
     km_workspace *ws = job->ws;
     *data = (km_data){.job = job, .points = *points, .normalizes = normalizes};
+    data->value_range = data->weight_range = km_range_empty();
     data->points.stride = points->stride ? points->stride : points->d;
     number_rows(data);
     if (!km_ok(ws))
@@ -193,7 +221,7 @@ bool km_data_open(km_data *data, km_job *job, const km_points *points, bool norm
 
     cut_chunks(data, chosen.keeps_caches);
     fill_resident(data);
-    km_data_check(data);
+    km_finish_check(data);
     km_lap(job, &job->report->prepare_ms);
     return km_ok(ws);
 }

@@ -64,8 +64,10 @@ typedef struct km_demand {
 bool km_data_open(km_data *data, km_job *job, const km_points *points, bool normalizes,
                   km_demand demand);
 
-/* Part of km_data_open: finds the ranges, and refuses what rule 10 refuses. */
-void km_data_check(km_data *data);
+/* Parts of km_data_open, which find the ranges and refuse what rule 10 refuses. The first takes
+ * the resident rows as they arrive. The second takes streamed rows, weights and other ranks. */
+void km_check_rows(km_data *data, km_model *model, km_chunk *rows);
+void km_finish_check(km_data *data);
 
 /* Puts the caller's centroids[k][d] on the device, and refuses bad values in them likewise. */
 void km_load_centroids(km_data *data, const void *given, int64_t k, bool normalize,

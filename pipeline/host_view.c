@@ -68,8 +68,7 @@ km_points km_gather_rows(km_data *data, const int64_t *rows, int64_t count) {
     const km_device_ops *source = points->memory == KM_MEMORY_HOST ? &km_host_device : ws->device;
     int64_t pitch = points->stride * km_type_bytes(points->type);
     if (points->n && count)
-        source->gather(
-            ws, &(km_transfer){gathered, points->data, row_bytes, pitch, row_bytes, count}, own);
+        source->gather(ws, &(km_transfer){gathered, points->data, pitch, row_bytes, count}, own);
 
     double *weights = points->weights ? (double *)gathered + row_words : NULL;
     for (int64_t i = 0; i < count; i++) {

@@ -13,7 +13,7 @@ static int lane_of(int64_t index) {
 static void move(km_data *data, int64_t index, void *to, const void *from, int64_t row_bytes) {
     int64_t bytes = data->chunks[index].n * row_bytes;
     km_workspace *ws = data->job->ws;
-    ws->device->copy(ws, &(km_transfer){to, from, bytes, bytes, bytes, 1}, lane_of(index));
+    ws->device->copy(ws, &(km_transfer){to, from, bytes, bytes, 1}, lane_of(index));
 }
 
 static void load(km_data *data, int64_t index) {
@@ -26,7 +26,6 @@ static void load(km_data *data, int64_t index) {
     if (data->pass.needs & KM_READS_ROWS) {
         km_transfer rows = {.to = slot->rows,
                             .from = km_row(points->type, points->data, points->stride, begin),
-                            .to_pitch = km_row_bytes(data),
                             .from_pitch = points->stride * km_type_bytes(points->type),
                             .bytes = km_row_bytes(data),
                             .rows = data->chunks[index].n};

@@ -1,7 +1,7 @@
 # The GPU as a device, and the engines that are written as kernels.
 
 add_library(km_cuda OBJECT
-  context.c device.c staging.c
+  context.c device.c pinning.c staging.c
   basic.cu gather.cu measure.cu scan.cu shmem.cu update.cu
   fused/advance.cu fused/engine.cu fused/filter_portable.cu fused/operands.cu fused/resident.cu
   fused/seeding.cu fused/settle.cu fused/small_loop.cu fused/spatial.cu)

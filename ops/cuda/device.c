@@ -3,7 +3,7 @@
 
 #include "core/host_device.h"
 
-enum { LEAST_PINNED_BYTES = 1 << 20, DRIVER_RESERVE = 256 << 20, STACK_BYTES = 8 << 20 };
+enum { DRIVER_RESERVE = 256 << 20, STACK_BYTES = 8 << 20 };
 
 static cudaStream_t stream_of(km_workspace *ws, int lane) {
     return lane ? km_cuda_of(ws)->lanes[lane] : km_cuda_of(ws)->stream;
@@ -52,7 +52,7 @@ static void lap(km_workspace *ws, double *total) {
 static void enter(km_workspace *ws) {
     km_cuda *gpu = km_cuda_of(ws);
     km_enter_default_arithmetic(1);
-    km_host_device.lap(ws, &(double){0});
+    km_start_clock(ws);
     cudaGetDevice(&gpu->callers_index);
     km_cuda_check(ws, cudaSetDevice(gpu->index), "selecting the GPU");
     km_cuda_check(ws, cudaEventRecord(gpu->laps[0], gpu->stream), "using the stream");
@@ -118,37 +118,20 @@ static int64_t available(km_workspace *ws, int64_t wanted) {
 
 static void copy(km_workspace *ws, const km_transfer *transfer, int lane) {
     km_transfer t = *transfer;
-    if (t.rows == 1 || (t.bytes == t.from_pitch && t.bytes == t.to_pitch)) {
-        t.to_pitch = t.from_pitch = t.bytes *= t.rows;
+    if (t.rows == 1 || t.bytes == t.from_pitch) {
+        t.from_pitch = t.bytes *= t.rows;
         t.rows = 1;
     }
     cudaStream_t stream = stream_of(ws, lane);
-    if (km_cuda_stage(ws, &t, stream) || km_cuda_stage_down(ws, &t, stream))
+    if (km_cuda_stage_down(ws, &t, stream))
         return;
-    cudaError_t error =
-        t.rows == 1 ? cudaMemcpyAsync(t.to, t.from, (size_t)t.bytes, cudaMemcpyDefault, stream)
-                    : cudaMemcpy2DAsync(t.to, (size_t)t.to_pitch, t.from, (size_t)t.from_pitch,
-                                        (size_t)t.bytes, (size_t)t.rows, cudaMemcpyDefault, stream);
-    km_cuda_check(ws, error, "copying memory");
+    if (km_cuda_repays_staging(&t) || !km_cuda_copy_directly(ws, &t, stream))
+        km_cuda_stage(ws, &t, stream);
 }
 
 static void fill(km_workspace *ws, void *memory, int byte, int64_t bytes) {
     km_cuda_check(ws, cudaMemsetAsync(memory, byte, (size_t)bytes, km_cuda_of(ws)->stream),
                   "filling memory");
-}
-
-/* This fails for a mapped file and for memory that is pinned already, which is no error. */
-static bool pin(km_workspace *ws, const void *memory, int64_t bytes) {
-    (void)ws;
-    bool pinned = bytes >= LEAST_PINNED_BYTES &&
-                  !cudaHostRegister((void *)memory, (size_t)bytes, cudaHostRegisterDefault);
-    cudaGetLastError();
-    return pinned;
-}
-
-static void unpin(km_workspace *ws, void *memory) {
-    wait_for(ws, 0);
-    km_cuda_check(ws, cudaHostUnregister(memory), "unpinning memory");
 }
 
 const km_device_ops km_cuda_device = {
@@ -162,7 +145,7 @@ const km_device_ops km_cuda_device = {
     .follow = follow,
     .wait = wait_for,
     .gather = km_cuda_gather,
-    .pin = pin,
-    .unpin = unpin,
+    .pin = km_cuda_pin,
+    .unpin = km_cuda_unpin,
     .lap = lap,
 };

@@ -71,9 +71,18 @@ static inline km_cuda *km_cuda_of(const km_workspace *ws) {
 /* Turns a runtime error into the workspace's, and says whether there was none. */
 bool km_cuda_check(km_workspace *ws, cudaError_t error, const char *doing);
 
-/* Uploads from ordinary host memory through pinned buffers that several threads fill. False when
- * the runtime's own copy will do better. */
-bool km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream);
+/* The device table's `pin` and `unpin`. */
+bool km_cuda_pin(km_workspace *ws, const void *memory, int64_t bytes);
+void km_cuda_unpin(km_workspace *ws, void *memory);
+
+/* The runtime's own copy. False, with nothing done, when another call has pinned any of the
+ * source, or this call only a part of it. */
+bool km_cuda_copy_directly(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream);
+
+/* Copies from host memory through pinned buffers that several threads fill. That is the faster way
+ * for a large upload from ordinary memory. */
+bool km_cuda_repays_staging(const km_transfer *transfer);
+void km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream);
 
 /* Downloads a little to ordinary host memory, and waits. The runtime's own copy would make other
  * threads wait too. False for any other transfer. */

@@ -21,19 +21,21 @@ static void pack(char *to, const km_transfer *transfer, int64_t begin, int64_t e
     }
 }
 
-bool km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream) {
+bool km_cuda_repays_staging(const km_transfer *transfer) {
+    return transfer->rows * transfer->bytes >= LEAST_BYTES &&
+           kind_of(transfer->from) == cudaMemoryTypeUnregistered &&
+           kind_of(transfer->to) == cudaMemoryTypeDevice;
+}
+
+void km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream) {
     km_cuda *gpu = km_cuda_of(ws);
     int64_t total = transfer->rows * transfer->bytes;
-    if (total < LEAST_BYTES || transfer->to_pitch != transfer->bytes ||
-        kind_of(transfer->from) != cudaMemoryTypeUnregistered ||
-        kind_of(transfer->to) != cudaMemoryTypeDevice)
-        return false;
     if (!gpu->staging.memory &&
         !km_cuda_check(ws,
                        cudaMallocHost((void **)&gpu->staging.memory,
                                       (size_t)KM_STAGING_BUFFERS * BUFFER_BYTES),
                        "pinning buffers"))
-        return true;
+        return;
 
     for (int64_t begin = 0; begin < total && km_ok(ws); begin += BUFFER_BYTES) {
         int turn = gpu->staging.turn = (gpu->staging.turn + 1) % KM_STAGING_BUFFERS;
@@ -45,17 +47,16 @@ bool km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t s
             pack(buffer + at, transfer, begin + at, begin + KM_MIN(at + PIECE_BYTES, bytes));
         km_cuda_check(ws,
                       cudaMemcpyAsync((char *)transfer->to + begin, buffer, (size_t)bytes,
-                                      cudaMemcpyHostToDevice, stream),
+                                      cudaMemcpyDefault, stream),
                       "uploading");
         km_cuda_check(ws, cudaEventRecord(gpu->staging.emptied[turn], stream), "uploading");
     }
-    return true;
 }
 
 bool km_cuda_stage_down(km_workspace *ws, const km_transfer *transfer, cudaStream_t stream) {
     void *box = km_cuda_of(ws)->host_box;
     size_t bytes = (size_t)transfer->bytes;
-    if (transfer->rows > 1 || bytes > KM_BOX_BYTES || transfer->to == box ||
+    if (transfer->rows > 1 || bytes > KM_BOX_BYTES ||
         kind_of(transfer->to) != cudaMemoryTypeUnregistered ||
         kind_of(transfer->from) != cudaMemoryTypeDevice)
         return false;

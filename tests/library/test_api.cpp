@@ -308,6 +308,36 @@ ENGINES_CASE("separate contexts work at once", "[api]") {
                     call::fit, km_engine_name(problems[i].options.engine));
 }
 
+// A call that streams registers the array with the driver, and may end while others read it.
+TEST_CASE("separate contexts stream one array at once", "[gpu][api]") {
+    require_gpu(km_gpu_count() > 0);
+    problem p = blobs(100000, 40, 3, 3, 9);
+    p.start.assign(p.rows.end() - p.k * p.d, p.rows.end());
+    const std::vector<float> rows(p.rows.begin(), p.rows.end());
+    constexpr int64_t megabytes[] = {12, 15, 18, 0};
+    std::vector<outcome> found[std::size(megabytes)];
+    std::vector<std::thread> threads;
+    threads.reserve(std::size(megabytes));
+    for (size_t i = 0; i < std::size(megabytes); i++) {
+        threads.emplace_back([&, i] {
+            const context_owner own = new_context();
+            arguments<float> made(p, call::predict);
+            made.points.data = rows.data();
+            made.options.start = &rows[(p.n - p.k) * p.d];
+            made.options.device = KM_DEVICE_CUDA;
+            made.options.memory_limit = megabytes[i] << 20;
+            for (int repeat = 0; repeat < 4; repeat++)
+                found[i].push_back(made.run(own.get()));
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+    const outcome expected = run(p, KM_FLOAT32, call::predict, seq);
+    for (const std::vector<outcome> &repeats : found)
+        for (const outcome &one : repeats)
+            expect_same(one, expected, p, KM_FLOAT32, call::predict, "fused");
+}
+
 TEST_CASE("a call past its memory limit, and then a good one", "[gpu][api]") {
     for (const engine &on : gpu_engines()) {
         INFO(on.name());

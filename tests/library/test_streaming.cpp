@@ -46,7 +46,7 @@ outcome run_on(mock_device &device, const problem &p, call what, const engine &o
     return made.result(ws.status, ws.message, report);
 }
 
-// Returns the bytes that the last engine streamed.
+// Returns the bytes that the last engine streamed, less one upload of all the rows.
 int64_t compare_streamed(const engine_list &engines, problem p, int64_t limit, call what) {
     const outcome expected = run(p, KM_FLOAT32, what, seq);
     p.options.memory_limit = limit;
@@ -55,7 +55,7 @@ int64_t compare_streamed(const engine_list &engines, problem p, int64_t limit, c
         mock_device device;
         expect_same(run_on(device, p, what, on), expected, p, KM_FLOAT32, what, on.name());
         CHECK(device.peak <= limit);
-        streamed = device.streamed_bytes;
+        streamed = device.streamed_bytes - p.n * p.d * int64_t{sizeof(float)};
     }
     return streamed;
 }
@@ -88,7 +88,7 @@ TEST_CASE("points stream when the device is too small, with no limit set", "[spl
     device.capacity = 500 << 10;
     expect_same(run_on(device, p, call::fit, seq), run(p, KM_FLOAT32, call::fit, seq), p,
                 KM_FLOAT32, call::fit, "seq");
-    CHECK(device.streamed_bytes > 0);
+    CHECK(device.streamed_bytes > p.n * p.d * int64_t{sizeof(float)});
 }
 
 TEST_CASE("a limit that the model nearly fills still leaves chunks of many rows", "[splits]") {
@@ -127,10 +127,13 @@ TEST_CASE("memory may run out at any allocation", "[splits]") {
     }
 }
 
-TEST_CASE("a bad value in a streamed chunk is refused with its place", "[splits]") {
-    problem p = noise(5000, 16, 5);
-    p.rows[4321 * p.d + 9] = NAN;
-    p.options.memory_limit = 400 << 10;
-    mock_device device;
-    CHECK(run_on(device, p, call::fit, seq).message == "row 4321, column 9 is NaN");
+TEST_CASE("a bad value is refused with its place, in any slice or streamed chunk", "[splits]") {
+    for (int64_t row = 0; row < 5000; row += 217) {
+        problem p = noise(5000, 16, 5);
+        p.rows[row * p.d + 9] = p.rows.back() = NAN;
+        p.options.memory_limit = 600 << 10;
+        mock_device device;
+        CHECK(run_on(device, p, call::fit, seq).message ==
+              "row " + std::to_string(row) + ", column 9 is NaN");
+    }
 }
