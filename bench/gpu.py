@@ -60,6 +60,12 @@ def lloyd(bench: Bench) -> Iterator[Row]:
         yield row | {"offset_ms": moved["ms"], "offset_wrong": moved["wrong"]}
 
 
+def padded(points: torch.Tensor) -> torch.Tensor:
+    """The same rows, further apart: at d = 768 a thread a row otherwise thrashes the cache."""
+    n, d = points.shape
+    return points.new_empty(n, d + 8)[:, :d].copy_(points)
+
+
 def bits(bench: Bench) -> Iterator[Row]:
     """The thrust engine takes minutes on the largest tasks, so it may get only their first rows."""
     for whole in STANDARD + LARGE:
@@ -75,8 +81,9 @@ def bits(bench: Bench) -> Iterator[Row]:
             points = points_of(whole, offset)
             first, second = (Fit(bench.library, points, start_of(whole, points))() for _ in "12")
             row["repeats"] &= first.same_bits(second)
-            inputs = bench.library, points[: task.n], start_of(task, points)
-            row["thrust"] &= Fit(*inputs)().same_bits(Fit(*inputs, engine=capi.THRUST)())
+            rows, start = points[: task.n], start_of(task, points)
+            thrust = Fit(bench.library, padded(rows), start, engine=capi.THRUST)()
+            row["thrust"] &= Fit(bench.library, rows, start)().same_bits(thrust)
         yield row
 
 
