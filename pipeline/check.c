@@ -44,14 +44,12 @@ static bool refuse_rows(km_data *data, const void *rows, int64_t n, int64_t firs
 /* The scan says only that some row is bad, so read the caller's rows again to find it. */
 static void refuse_chunk(km_data *data, const km_chunk *chunk) {
     km_workspace *ws = data->job->ws;
-    const km_points *points = &data->points;
     int64_t row = km_row_bytes(data), block = km_ceil_div(4 << 20, row);
     void *rows = km_alloc_host(ws, block * row);
     for (int64_t i = 0; i < chunk->n && km_ok(ws); i += block) {
         int64_t n = KM_MIN(block, chunk->n - i), first = chunk->first + i;
-        const void *from = km_row(points->type, points->data, points->stride, first - data->first);
-        int64_t pitch = points->stride * km_type_bytes(points->type);
-        ws->device->copy(ws, &(km_transfer){rows, from, pitch, row, n}, 0);
+        km_transfer part = km_rows_transfer(data, rows, first - data->first, n);
+        ws->device->copy(ws, &part, 0);
         ws->device->wait(ws, 0);
         if (km_ok(ws))
             refuse_rows(data, rows, n, first, data->normalizes, "row", data->job->report);

@@ -111,12 +111,8 @@ static void cut_chunks(km_data *data, bool keeps_caches) {
 
 static void upload_slice(km_data *data, int64_t begin, int64_t step, int lane) {
     km_workspace *ws = data->job->ws;
-    const km_points *points = &data->points;
-    km_transfer rows = {.to = km_row(points->type, data->resident.rows, points->d, begin),
-                        .from = km_row(points->type, points->data, points->stride, begin),
-                        .from_pitch = points->stride * km_type_bytes(points->type),
-                        .bytes = km_row_bytes(data),
-                        .rows = KM_MIN(step, data->resident_rows - begin)};
+    void *to = km_row(data->points.type, data->resident.rows, data->points.d, begin);
+    km_transfer rows = km_rows_transfer(data, to, begin, KM_MIN(step, data->resident_rows - begin));
     ws->device->copy(ws, &rows, lane);
 }
 

@@ -105,6 +105,15 @@ static inline int64_t km_row_bytes(const km_data *data) {
     return data->points.d * km_type_bytes(data->points.type);
 }
 
+/* The transfer of n of the caller's rows, from this rank's row `begin`. */
+static inline km_transfer km_rows_transfer(const km_data *data, void *to, int64_t begin,
+                                           int64_t n) {
+    const km_points *points = &data->points;
+    km_transfer rows = {to, km_row(points->type, points->data, points->stride, begin),
+                        points->stride * km_type_bytes(points->type), km_row_bytes(data), n};
+    return rows;
+}
+
 static inline double km_host_weight(const km_data *data, int64_t i) {
     return data->weights ? data->weights[i] : 1;
 }

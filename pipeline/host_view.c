@@ -66,9 +66,10 @@ km_points km_gather_rows(km_data *data, const int64_t *rows, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         own[i] = km_holds_row(data, rows[i]) ? rows[i] - data->first : 0;
     const km_device_ops *source = points->memory == KM_MEMORY_HOST ? &km_host_device : ws->device;
-    int64_t pitch = points->stride * km_type_bytes(points->type);
-    if (points->n && count)
-        source->gather(ws, &(km_transfer){gathered, points->data, pitch, row_bytes, count}, own);
+    if (points->n && count) {
+        km_transfer listed = km_rows_transfer(data, gathered, 0, count);
+        source->gather(ws, &listed, own);
+    }
 
     double *weights = points->weights ? (double *)gathered + row_words : NULL;
     for (int64_t i = 0; i < count; i++) {

@@ -24,11 +24,7 @@ static void load(km_data *data, int64_t index) {
 
     ws->device->follow(ws, lane_of(index), 0);
     if (data->pass.needs & KM_READS_ROWS) {
-        km_transfer rows = {.to = slot->rows,
-                            .from = km_row(points->type, points->data, points->stride, begin),
-                            .from_pitch = points->stride * km_type_bytes(points->type),
-                            .bytes = km_row_bytes(data),
-                            .rows = data->chunks[index].n};
+        km_transfer rows = km_rows_transfer(data, slot->rows, begin, data->chunks[index].n);
         ws->device->copy(ws, &rows, lane_of(index));
     }
     if (points->weights)
