@@ -127,7 +127,15 @@ TEST_CASE("memory may run out at any allocation", "[splits]") {
     }
 }
 
-TEST_CASE("a bad value is refused with its place, in any slice or streamed chunk", "[splits]") {
+TEST_CASE("a bad value in a streamed chunk is refused with its place", "[splits]") {
+    problem p = noise(5000, 16, 5);
+    p.rows[4321 * p.d + 9] = NAN;
+    p.options.memory_limit = 400 << 10;
+    mock_device device;
+    CHECK(run_on(device, p, call::fit, seq).message == "row 4321, column 9 is NaN");
+}
+
+TEST_CASE("the first of two bad values is named, in any slice or streamed chunk", "[splits]") {
     for (int64_t row = 0; row < 5000; row += 217) {
         problem p = noise(5000, 16, 5);
         p.rows[row * p.d + 9] = p.rows.back() = NAN;
