@@ -94,7 +94,7 @@ void km_finish_check(km_data *data) {
     km_job *job = data->job;
     km_model model = km_bare_model(data, 0);
     for (km_chunk *chunk = km_first_chunk(data, KM_READS_ROWS); chunk; chunk = km_next_chunk(data))
-        if (chunk->first - data->first >= data->resident_rows)
+        if (km_is_streamed(data, chunk - data->chunks))
             km_check_rows(data, &model, chunk);
     findings own = {data->value_range, km_range_empty(), data->points.n};
     if (data->points.weights)

@@ -95,9 +95,9 @@ static void allocate_streaming(km_data *data) {
 
 static void cut_chunks(km_data *data, bool keeps_caches) {
     for (int64_t c = 0; c < data->chunk_count; c++) {
-        int64_t begin = c * data->chunk_rows, offset = begin < data->resident_rows ? begin : 0;
+        int64_t begin = c * data->chunk_rows, offset = km_is_streamed(data, c) ? 0 : begin;
         const km_storage *in =
-            begin < data->resident_rows ? &data->resident : &data->slots[c % KM_COPY_LANES];
+            km_is_streamed(data, c) ? &data->slots[c % KM_COPY_LANES] : &data->resident;
         data->chunks[c] =
             (km_chunk){.rows = km_row(data->points.type, in->rows, in->stride, offset),
                        .n = KM_MIN(data->chunk_rows, data->points.n - begin),

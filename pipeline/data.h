@@ -101,6 +101,11 @@ void km_reset_nearest(km_data *data);
  * every rank, with their weights. */
 km_points km_gather_rows(km_data *data, const int64_t *rows, int64_t count);
 
+/* Whether the chunk of that index stays on the host between passes. */
+static inline bool km_is_streamed(const km_data *data, int64_t index) {
+    return index * data->chunk_rows >= data->resident_rows;
+}
+
 static inline int64_t km_row_bytes(const km_data *data) {
     return data->points.d * km_type_bytes(data->points.type);
 }

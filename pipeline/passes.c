@@ -2,10 +2,6 @@
  * and the chunks ahead of the current one are on their way while it is worked on. */
 #include "pipeline/data.h"
 
-static bool is_streamed(const km_data *data, int64_t index) {
-    return index * data->chunk_rows >= data->resident_rows;
-}
-
 static int lane_of(int64_t index) {
     return 1 + (int)(index % KM_COPY_LANES);
 }
@@ -56,15 +52,15 @@ static km_chunk *current_chunk(km_data *data) {
         return NULL;
     }
     for (; data->pass.loaded < KM_MIN(at + KM_COPY_LANES, data->pass.end); data->pass.loaded++)
-        if (is_streamed(data, data->pass.loaded))
+        if (km_is_streamed(data, data->pass.loaded))
             load(data, data->pass.loaded);
 
     km_chunk *chunk = &data->chunks[at];
     chunk->weights = NULL;
     if (data->points.weights && !data->ignores_weights)
-        chunk->weights = is_streamed(data, at) ? data->slots[at % KM_COPY_LANES].weights
-                                               : data->resident.weights + at * data->chunk_rows;
-    if (is_streamed(data, at)) {
+        chunk->weights = km_is_streamed(data, at) ? data->slots[at % KM_COPY_LANES].weights
+                                                  : data->resident.weights + at * data->chunk_rows;
+    if (km_is_streamed(data, at)) {
         ws->device->follow(ws, 0, lane_of(at));
         km_model rows = {.ws = ws, .type = data->points.type, .d = data->points.d};
         if (data->normalizes && (data->pass.needs & KM_READS_ROWS))
@@ -89,13 +85,14 @@ km_chunk *km_only_chunk(km_data *data, int64_t index, int needs) {
 }
 
 km_chunk *km_next_chunk(km_data *data) {
-    if (is_streamed(data, data->pass.at) && km_ok(data->job->ws))
+    if (km_is_streamed(data, data->pass.at) && km_ok(data->job->ws))
         store(data, data->pass.at);
     data->pass.at++;
     return current_chunk(data);
 }
 
 km_chunk *km_whole_chunk(km_data *data) {
-    bool whole = data->job->options.ranks == 1 && data->chunk_count == 1 && !is_streamed(data, 0);
+    bool whole =
+        data->job->options.ranks == 1 && data->chunk_count == 1 && !km_is_streamed(data, 0);
     return whole ? km_first_chunk(data, 0) : NULL;
 }
