@@ -6,9 +6,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(km_test_main STATIC ${PROJECT_SOURCE_DIR}/tests/support/main.cpp)
 target_link_libraries(km_test_main PUBLIC km_flags Catch2::Catch2)
-# Catch2 2 is compiled here, slowly when optimised. A source's options come last, so this one wins.
+# Catch2 2 is compiled here, slowly when optimised or sanitized. A source's options come last, so
+# these win.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/main.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+                            PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 
 # km_add_test(<name> [GPU] COMMAND <command>...)
 function(km_add_test name)
