@@ -14,8 +14,13 @@ typedef uint32_t vuint __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef double vdouble __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef uint64_t vulong __attribute__((vector_size(4 * WIDTH), may_alias));
 
-/* For loops over registers, whose counts are known once their function is inlined. */
+/* For loops over registers, whose counts are known once their function is inlined. With ASan's
+ * checks in every copy, they would take three times as long to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #if WIDTH == 16
 #include "ops/cpu/vector_avx512.h"
