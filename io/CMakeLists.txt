@@ -1,10 +1,17 @@
+# All that the lab's kmeans needs. The submission archive holds these files of io/ and no others.
+add_library(km_io_base STATIC args.c error.c escape.c file.c lab.c number.cpp)
+target_compile_definitions(km_io_base PRIVATE _GNU_SOURCE)
+target_link_libraries(km_io_base PUBLIC km_flags m)
+if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/table.h)
+  return()
+endif()
+
 # Tables, the model file and plots, for the programs and Python. It does not link the library.
 add_library(km_io STATIC
-  args.c error.c escape.c file.c number.cpp output.c
-  table.c columns.c foreign.c array.c fvecs.c npy.c
+  output.c table.c columns.c foreign.c array.c fvecs.c npy.c
   text/text.c text/cell.c text/digits.c text/scanner.c text/dialect.c text/counts.c text/layout.c
   text/numeric_header.c text/survey.c text/tally.c text/roles.c text/decimal.c text/load.c
   labelled.c writer.c model.c svg.c)
 target_compile_definitions(km_io PRIVATE _GNU_SOURCE)
-target_link_libraries(km_io PUBLIC km_flags m
+target_link_libraries(km_io PUBLIC km_io_base
                       PRIVATE $<$<BOOL:${KM_HAVE_OPENMP}>:OpenMP::OpenMP_C>)

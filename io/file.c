@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/array.h"
-
 const char *km_file_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
@@ -18,10 +16,15 @@ size_t km_file_mark(const km_file *file) {
     return file->size >= 3 && memcmp(file->bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
+/* The header of a binary array has a zero byte within its first eight, yet is not all zeros. */
+static bool starts_as_array(const km_file *file) {
+    return memchr(file->bytes, 0, 8) && memcmp(file->bytes, "\0\0\0\0", 4) != 0;
+}
+
 /* A stream of text that will be refused for a long line need not be read to its end. */
 static bool ends_in_long_line(const km_file *file) {
     size_t span = KM_MAX_LINE + 1;
-    if (file->size < span || km_starts_as_npy(file) || km_fvecs_width(file) > 0)
+    if (file->size < span || starts_as_array(file))
         return false;
     const char *tail = file->bytes + file->size - span;
     return !memchr(tail, '\n', span) && !memchr(tail, '\r', span);

@@ -3,12 +3,15 @@
 #define KM_IO_FILE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "io/error.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+#define KM_MAX_LINE (INT64_C(64) << 20) /* bytes in one row of text */
 
 typedef struct km_file {
     const char *bytes;

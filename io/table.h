@@ -16,14 +16,12 @@
 
 #include <stdio.h>
 
-#include "io/error.h"
+#include "io/file.h"
 #include "keymeans.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define KM_MAX_LINE (INT64_C(64) << 20) /* bytes in one row of text */
 
 typedef enum km_format {
     KM_FORMAT_AUTO = 0, /* by the first bytes, and for .fvecs by the name */

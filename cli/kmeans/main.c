@@ -1,9 +1,10 @@
 /* kmeans: the program that the "KMeans with CUDA" lab asks for. docs/lab.md is its manual. */
 #include "cli/kmeans/print.h"
-#include "io/table.h"
+#include "io/file.h"
+#include "io/lab.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { EXIT_MISUSE = 2 };
@@ -26,36 +27,21 @@ static bool choose_device(km_engine engine, km_device *device, km_io_error *erro
     return true;
 }
 
-/* The library refuses these too, but cannot name the line of the file. */
-static bool check_range(const km_table *table, km_io_error *error) {
-    for (int64_t at = 0; at < table->n * table->d; at++) {
-        if (fabs(km_element(table->type, table->data, at)) <= KM_MAX_VALUE)
-            continue;
-        char place[sizeof error->message];
-        km_table_place(table, at / table->d, at % table->d, place, sizeof place);
-        return KM_IO_FAIL(error, "%s: the magnitude is over %g", place, KM_MAX_VALUE);
-    }
+static bool read_input(const lab_flags *flags, km_points *points, km_io_error *error) {
+    if (!km_lab_read(points, flags->input, flags->float32 ? KM_FLOAT32 : KM_FLOAT64, error))
+        return false;
+    const char *name = km_file_name(flags->input);
+    if (flags->dims && flags->dims != points->d)
+        return KM_IO_FAIL(error,
+                          "-d is %" PRId64 ", but the points in %s have %" PRId64 " coordinates",
+                          flags->dims, name, points->d);
+    if (flags->k > points->n)
+        return KM_IO_FAIL(error, "-k is %" PRId64 ", but %s has only %" PRId64 " points", flags->k,
+                          name, points->n);
     return true;
 }
 
-static bool read_input(const lab_flags *flags, km_table *table, km_io_error *error) {
-    km_table_options options = {.format = KM_FORMAT_LAB,
-                                .type = flags->float32 ? KM_FLOAT32 : KM_FLOAT64,
-                                .flags_absent = true};
-    if (!km_table_read(table, flags->input, &options, error))
-        return false;
-    if (flags->dims && flags->dims != table->d)
-        return KM_IO_FAIL(error,
-                          "-d is %" PRId64 ", but the points in %s have %" PRId64 " coordinates",
-                          flags->dims, table->path, table->d);
-    if (flags->k > table->n)
-        return KM_IO_FAIL(error, "-k is %" PRId64 ", but %s has only %" PRId64 " points", flags->k,
-                          table->path, table->n);
-    km_table_print_notes(table, "kmeans", stderr);
-    return check_range(table, error);
-}
-
-static bool cluster(const lab_flags *flags, km_table *table, lab_result *result,
+static bool cluster(const lab_flags *flags, km_points *points, lab_result *result,
                     km_io_error *error) {
     double began = lab_now_ms();
     km_device device = KM_DEVICE_CPU;
@@ -63,16 +49,15 @@ static bool cluster(const lab_flags *flags, km_table *table, lab_result *result,
         return false;
 
     double chosen = lab_now_ms();
-    if (!read_input(flags, table, error))
+    if (!read_input(flags, points, error))
         return false;
 
     double read = lab_now_ms();
-    km_points points = km_table_points(table);
-    if (!lab_run(flags, device, &points, result, error))
+    if (!lab_run(flags, device, points, result, error))
         return false;
 
     double clustered = lab_now_ms();
-    if (!lab_print_result(flags, &points, result, error))
+    if (!lab_print_result(flags, points, result, error))
         return false;
 
     double ended = lab_now_ms();
@@ -94,11 +79,11 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
 
-    km_table table = {0};
+    km_points points = {0};
     lab_result result = {0};
-    bool ok = request == LAB_RUN && cluster(&flags, &table, &result, &error);
+    bool ok = request == LAB_RUN && cluster(&flags, &points, &result, &error);
     lab_result_free(&result);
-    km_table_free(&table);
+    km_lab_free(&points);
     if (ok)
         return EXIT_SUCCESS;
     fprintf(stderr, "kmeans: %s\n", error.message);

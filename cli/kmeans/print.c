@@ -1,7 +1,5 @@
 #include "cli/kmeans/print.h"
 
-#include "io/table.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,7 +20,8 @@ static void print_centroids(const void *centroids, km_type type, int64_t k, int6
     for (int64_t c = 0; c < k; c++) {
         printf("%" PRId64 " ", c);
         for (int64_t at = c * d; at < (c + 1) * d; at++)
-            printf("%lf ", km_element(type, centroids, at));
+            printf("%lf ", type == KM_FLOAT32 ? (double)((const float *)centroids)[at]
+                                              : ((const double *)centroids)[at]);
         printf("\n");
     }
 }

@@ -1,7 +1,6 @@
 #include "cli/kmeans/start.h"
 
-#include "io/table.h"
-
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,7 +83,7 @@ km_status lab_rows_by_plus_plus(uint32_t seed, km_context *context, const km_poi
 }
 
 size_t lab_row_bytes(const km_points *points) {
-    return (size_t)points->d * km_element_size(points->type);
+    return (size_t)points->d * (points->type == KM_FLOAT32 ? sizeof(float) : sizeof(double));
 }
 
 void lab_copy_rows(const km_points *points, const int64_t *rows, int64_t count, void *centroids) {

@@ -3,7 +3,7 @@ if(NOT TARGET kmeans)
 endif()
 
 km_add_catch_test(lab GPU DATA SOURCES test_grade.cpp test_start.cpp test_samples.cpp
-                  LIBRARIES km_lab km_grade)
+                  LIBRARIES km_lab km_grade km_io)
 km_add_pytest(kmeans GPU PATHS test_kmeans.py test_bench.py)
 
 # The two larger samples are made once, in the build folder.

@@ -196,11 +196,36 @@ def test_bad_flags(kmeans, flags, word):
         ("-k 1", "2\n1 0 0\n2 0 1e200\n", ["line 3"]),
         ("-k 1 --float32", "2\n1 0 0\n2 0 1e50\n", ["line 3"]),
         ("-k 1", "2\n1 0 0\n2 0 zero\n", ["line 3", "zero"]),
-        ("-k 1", "x,y\n0,0\n", []),
+        ("-k 1", "x,y\n0,0\n", ["line 1", "number of points"]),
+        ("-k 1", "2 2\n1 0 0\n2 0 0\n", ["line 1", "number of points"]),
+        ("-k 1", "2\n", ["0 points", "claims 2"]),
+        ("-k 1", "1\n1 0\n2 0\n", ["line 3", "more than the 1"]),
+        ("-k 1", "2\r\n\r\n1 0 0\r\n2 0 0 0\r\n", ["line 4", "3 coordinates"]),
+        ("-k 1", "2\n0.5 0.25\n0.75 1\n", ["line 2", "row number"]),
+        ("-k 1", "2\n1,0,0\n2,0,0\n", ["line 2", "spaces"]),
+        ("-k 1", "1\n1 0,5 1\n", ["line 2", '"0,5"']),
+        ("-k 1", "9\n1 0 0 0 0\n2 0 0 0 0\n3 0", ["line 4"]),
     ],
 )
 def test_bad_files(kmeans, write, flags, text, words):
     assert_refused(kmeans(f"{flags} -i", write(text)), 1, "my points.txt", *words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + FOUR_POINTS,
+        FOUR_POINTS.replace("\n", "\r\n") + "\r\n",
+        FOUR_POINTS.replace("\n", "\r"),
+        FOUR_POINTS.replace("\n", " \n\n  ") + "\n\n",
+        FOUR_POINTS.replace(" ", "\t"),
+        "# four points\n" + FOUR_POINTS,
+        FOUR_POINTS.replace("1 0 0", "1 1e-400 -0.0E+00"),
+    ],
+)
+def test_files_as_people_save_them(kmeans, write, text):
+    centroids = "0 10.000000 1.000000 \n1 0.000000 1.000000 \n"
+    assert result(kmeans("-k 2 -c -i", write(text))) == (2, centroids)
 
 
 def test_a_missing_file(kmeans):

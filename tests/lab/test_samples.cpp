@@ -2,6 +2,7 @@
 #include "cli/kmeans/grade.h"
 #include "cli/kmeans/run.h"
 #include "cli/kmeans/start.h"
+#include "io/lab.h"
 #include "io/table.h"
 #include "tests/support/test.hpp"
 
@@ -135,6 +136,18 @@ TEST_CASE("seq takes the known start and iterations, and passes the grader's che
                                 KM_GRADE_TOLERANCE, &grade));
         CHECK(grade.wrong == 0);
     }
+}
+
+TEST_CASE("the lab's reader and the table reader give the same bits") {
+    sample which = each_sample();
+    table expected = read_sample(which, GENERATE(KM_FLOAT64, KM_FLOAT32));
+    km_points points{};
+    km_io_error error{};
+    REQUIRE(km_lab_read(&points, expected.path, expected.type, &error));
+    REQUIRE(points.n == expected.n);
+    REQUIRE(points.d == expected.d);
+    CHECK(std::memcmp(points.data, expected.data, points.n * lab_row_bytes(&points)) == 0);
+    km_lab_free(&points);
 }
 
 TEST_CASE("the CPU engines give seq's bits on the samples") {
