@@ -3,7 +3,7 @@
 add_library(km_objects OBJECT
   api.c batch.c breathing.c check.c data.c engines.c host_view.c job.c kmeanspp.c lloyd.c
   moments.c options.c passes.c refill.c scalable.c seeding.c select.c tally.c tasks.c
-  ../core/host_device.c ../core/workspace.c
+  ../core/host_device.c ../core/team.c ../core/workspace.c
   ../host_ref/kmeanspp.c ../host_ref/lloyd.c ../host_ref/rows.c)
 set(km_parts km_objects)
 add_subdirectory(../ops/cpu ${PROJECT_BINARY_DIR}/ops/cpu)
