@@ -43,18 +43,21 @@ endfunction()
 
 km_add_demo(strips files.c reference.c sample.c)
 
-km_add_demo(matrix algebra.c reference.c)
-if(TARGET bench-matrix AND TARGET CUDA::cusolver)
+km_add_demo(matrix algebra.c condition.c reference.c)
+if(TARGET bench-matrix AND CUDA IN_LIST demo_systems AND TARGET CUDA::cusolver)
   target_sources(bench-matrix PRIVATE matrix/cusolver.c)
   target_compile_definitions(bench-matrix PRIVATE DEMO_HAVE_CUSOLVER)
   target_link_libraries(bench-matrix PRIVATE CUDA::cusolver)
+elseif(TARGET bench-matrix AND CUDA IN_LIST demo_systems)
+  message(STATUS "keymeans: no cuSOLVER found, so bench-matrix leaves out its rows; install "
+                 "the CUDA toolkit's libcusolver-dev")
 endif()
 
 find_path(KM_NLOPT_INCLUDE_DIR nlopt.h)
 find_library(KM_NLOPT_LIBRARY nlopt)
 if(KM_NLOPT_INCLUDE_DIR AND KM_NLOPT_LIBRARY)
-  km_add_demo(likelihood density.c derivatives.c fit.c likelihood.c parser.c plot.c reference.c sample.c
-              scanner.c)
+  km_add_demo(likelihood density.c derivatives.c fit.c likelihood.c parser.c plot.c reference.c
+              sample.c scanner.c search.c)
   target_include_directories(demo_likelihood SYSTEM PRIVATE ${KM_NLOPT_INCLUDE_DIR})
   target_link_libraries(demo_likelihood PRIVATE ${KM_NLOPT_LIBRARY})
   if(KEYMEANS_SANITIZE AND TARGET demo_likelihood_CPU)
@@ -63,5 +66,5 @@ if(KM_NLOPT_INCLUDE_DIR AND KM_NLOPT_LIBRARY)
     set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
   endif()
 else()
-  message(STATUS "keymeans: no NLopt found (libnlopt-dev), so demo-likelihood is left out")
+  message(STATUS "keymeans: no NLopt found, so demo-likelihood is left out; install libnlopt-dev")
 endif()

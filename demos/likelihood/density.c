@@ -8,7 +8,7 @@ const density_syntax density_syntaxes[DENSITY_KINDS] = {
     {"breit_wigner", "peak, width", 2, 2, "width > 0"},
     {"crystal_ball", "mean, sigma, alpha, n", 4, 4, "sigma > 0, n > 0, alpha other than 0"},
     {"argus", "end, slope", 2, 2, "end > 0, no negative value in the range"},
-    {"polynomial", "c1, ..., c8", 0, MAX_ARGUMENTS, "1 + c1 x + c2 x^2 + ... >= 0"},
+    {"polynomial", "c1, ..., c8", 0, MAX_ARGUMENTS, "1 + c1 x + c2 x^2 + ... of one sign"},
     {"chi_square", "freedom", 1, 1, "freedom > 0, no negative value in the range"},
 };
 
@@ -130,15 +130,15 @@ static double shape_integral(const density *self, double a, double b) {
 }
 
 /* A grid stands in for a proof. The events themselves are checked when they are evaluated. */
-static bool polynomial_stays_positive(const density *self, double low, double high) {
+static bool keeps_its_sign(const density *self, double low, double high) {
     enum { STEPS = 32 };
     for (int i = 0; i <= STEPS; i++)
-        if (isnan(density_shape(self, low + (high - low) * i / STEPS)))
+        if (isnan(density_at(self, low + (high - low) * i / STEPS)))
             return false;
     return true;
 }
 
-static bool demands_are_met(const density *self, double low, double high) {
+static bool demands_are_met(const density *self, double low) {
     const double *p = self->p;
     switch (self->kind) {
     case ASYMMETRIC_GAUSSIAN:
@@ -149,18 +149,20 @@ static bool demands_are_met(const density *self, double low, double high) {
     case CHI_SQUARE:
         return p[0] > 0 && low >= 0;
     case POLYNOMIAL:
-        return polynomial_stays_positive(self, low, high);
+        return true;
     default:
         return p[1] > 0;
     }
 }
 
 bool normalise_density(density *self, double low, double high) {
-    if (!demands_are_met(self, low, high))
+    if (!demands_are_met(self, low))
         return false;
     self->log_gamma = self->kind == CHI_SQUARE ? lgamma(self->p[0] / 2) : 0;
     self->scale = 1 / shape_integral(self, low, high);
-    return self->scale > 0 && isfinite(self->scale);
+    if (!isfinite(self->scale) || self->scale == 0)
+        return false;
+    return self->kind == POLYNOMIAL ? keeps_its_sign(self, low, high) : self->scale > 0;
 }
 
 double density_mass(const density *self, double from, double to) {

@@ -35,7 +35,7 @@ typedef struct density {
     int count;
     double p[MAX_ARGUMENTS];
     double log_gamma; /* of half the chi-square's degrees of freedom */
-    double scale;     /* which makes its integral over the variable's range 1 */
+    double scale;     /* which makes its integral over the variable's range 1; may be negative */
 } density;
 
 /* Completes a density from its kind, count and p. False when its demands are not met. */
@@ -66,12 +66,11 @@ KM_FN double argus(double x, double end, double slope) {
     return x * sqrt(room) * exp(slope * room);
 }
 
-/* NaN where it is negative, since a product of two such values would pass for a density. */
 KM_FN double polynomial(double x, const double *coefficients, int count) {
     double sum = 0;
     for (int i = count - 1; i >= 0; i--)
         sum = (sum + coefficients[i]) * x;
-    return sum >= -1 ? 1 + sum : NAN;
+    return 1 + sum;
 }
 
 KM_FN double chi_square(double x, double freedom, double log_gamma) {
@@ -100,8 +99,10 @@ KM_FN double density_shape(const density *self, double x) {
     }
 }
 
+/* NaN where it is negative, since a product of two such values would pass for a density. */
 KM_FN double density_at(const density *self, double x) {
-    return self->scale * density_shape(self, x);
+    const double value = self->scale * density_shape(self, x);
+    return value < 0 ? NAN : value;
 }
 
 #ifdef __cplusplus

@@ -1,166 +1,72 @@
-/* NLopt's SLSQP does the search, in units of each parameter's width, so that a yield of a million
- * and a slope of a thousandth look alike to it. The Hessian then gives the errors, and says whether
- * the search has to go on. */
 #include "demos/likelihood/fit.h"
 
-#include "demos/likelihood/derivatives.h"
-
-#include <nlopt.h>
-#include <stdlib.h>
-
-#define CLOSE_ENOUGH 1e-4 /* over the minimum; one standard error is 0.5 */
-
-enum { MOST_ROUNDS = 8, MOST_STEPS = 1000 };
-
-typedef struct search {
-    probe at;
-    int free[MAX_PARAMETERS], count;
-    double origin[MAX_PARAMETERS], origin_height; /* where the round began */
-} search;
-
-static const parameter *free_parameter(const search *self, int a) {
-    return &self->at.function->shape->parameters[self->free[a]];
+/* Over a range that leaves out 0, a polynomial may be all positive or all negative. No search gets
+ * from the one to the other: it runs off towards infinity, or into a limit. */
+static bool may_need_other_sign(const model *shape, const node *at, const fit_result *result) {
+    if (at->kind != NODE_DENSITY || at->density != POLYNOMIAL || at->count == 0)
+        return false;
+    bool stuck = result->status != FIT_CONVERGED;
+    for (int c = 0; c < at->count; c++)
+        stuck |= result->at_limit[at->parameters[c]];
+    const variable *range = &shape->variables[at->variable];
+    return stuck && (range->low > 0 || range->high < 0);
 }
 
-static void move_to(search *self, const double *offsets) {
-    for (int a = 0; a < self->count; a++) {
-        const int i = self->free[a];
-        const parameter *limits = free_parameter(self, a);
-        const double value = self->origin[a] + offsets[a] * self->at.widths[i];
-        self->at.values[i] = fmin(fmax(value, limits->low), limits->high);
+/* Makes the polynomial a line of the other sign, as far as the limits allow. */
+static void change_sign(const model *shape, const node *at, double *values) {
+    const variable *range = &shape->variables[at->variable];
+    const double nearest = range->low > 0 ? range->low : range->high;
+    double coefficients[MAX_ARGUMENTS];
+    for (int c = 0; c < at->count; c++)
+        coefficients[c] = values[at->parameters[c]];
+    const bool positive = polynomial((range->low + range->high) / 2, coefficients, at->count) > 0;
+    for (int c = 0; c < at->count; c++) {
+        const int i = at->parameters[c];
+        values[i] = within_limits(&shape->parameters[i], c == 0 && positive ? -2 / nearest : 0);
     }
-    self->at.centre = negative_log_likelihood(self->at.function, self->at.values);
 }
 
-static double objective(unsigned count, const double *offsets, double *gradient, void *user) {
-    search *self = user;
-    move_to(self, offsets);
-    for (unsigned a = 0; gradient && a < count; a++) {
-        const int i = self->free[a];
-        gradient[a] =
-            isfinite(self->at.centre) ? slope_along(&self->at, i) * self->at.widths[i] : 0;
+static void try_other_sign(likelihood *function, const node *at, double *start, fit_result *best) {
+    double other[MAX_PARAMETERS];
+    memcpy(other, start, sizeof other);
+    change_sign(function->shape, at, other);
+    if (!isfinite(negative_log_likelihood(function, other)))
+        return;
+    fit_result result;
+    search_from(function, other, &result);
+    if (result.minimum < best->minimum) {
+        *best = result;
+        memcpy(start, other, sizeof other);
     }
-    return self->at.centre - self->origin_height;
 }
 
-/* Whatever else NLopt reports, it leaves its best point, and the Hessian is the judge of that. */
-static void descend(search *self) {
-    double offsets[MAX_PARAMETERS] = {0}, lows[MAX_PARAMETERS], highs[MAX_PARAMETERS], least = 0;
-    self->origin_height = self->at.centre;
-    for (int a = 0; a < self->count; a++) {
-        const int i = self->free[a];
-        self->origin[a] = self->at.values[i];
-        lows[a] = (free_parameter(self, a)->low - self->origin[a]) / self->at.widths[i];
-        highs[a] = (free_parameter(self, a)->high - self->origin[a]) / self->at.widths[i];
-    }
-    nlopt_opt minimiser = nlopt_create(NLOPT_LD_SLSQP, self->count);
-    nlopt_set_min_objective(minimiser, objective, self);
-    nlopt_set_lower_bounds(minimiser, lows);
-    nlopt_set_upper_bounds(minimiser, highs);
-    nlopt_set_ftol_abs(minimiser, CLOSE_ENOUGH / 1000);
-    nlopt_set_maxeval(minimiser, MOST_STEPS);
-    if (!minimiser || nlopt_optimize(minimiser, offsets, &least) == NLOPT_OUT_OF_MEMORY)
-        demo_fail("out of memory for the minimiser");
-    nlopt_destroy(minimiser);
-    move_to(self, offsets);
+static bool depends_on(const model *shape, const node *at, int wanted) {
+    for (int t = 0; t < at->count; t++)
+        if ((at->kind != NODE_PRODUCT && at->parameters[t] == wanted) ||
+            (at->kind != NODE_DENSITY && depends_on(shape, &shape->nodes[at->terms[t]], wanted)))
+            return true;
+    return false;
 }
 
-static void measure_widths(search *self) {
-    for (int a = 0; a < self->count; a++)
-        measure_width(&self->at, self->free[a]);
-}
-
-/* v becomes L^-1 v, for the first `size` rows of a triangle. Returns its squared length, which is
- * v' H^-1 v when H = L L'. */
-static double solve_triangle(const double *lower, int stride, int size, double *v) {
-    double length = 0;
-    for (int a = 0; a < size; a++) {
-        for (int b = 0; b < a; b++)
-            v[a] -= lower[a * stride + b] * v[b];
-        v[a] /= lower[a * stride + a];
-        length += v[a] * v[a];
-    }
-    return length;
-}
-
-/* Cholesky's H = L L', in place. Returns the row at which H is not positive definite, or -1. A row
- * that the earlier ones explain to within the error of the differences counts as such. */
-static int factor_hessian(double *hessian, int count) {
-    for (int a = 0; a < count; a++) {
-        double *row = hessian + a * count;
-        const double rest = row[a] - solve_triangle(hessian, count, a, row);
-        if (!(rest > 1e-6 * fabs(row[a]) && rest > 1e-10 && isfinite(rest)))
-            return a;
-        row[a] = sqrt(rest);
-    }
-    return -1;
-}
-
-/* Lists the parameters that are clear of their limits, with their slopes. One that is at a limit
- * adds to the distance if the function falls away from that limit. */
-static int list_clear(search *self, fit_result *result, int *listed, double *slopes) {
-    int count = 0;
-    for (int a = 0; a < self->count; a++) {
-        const int i = self->free[a];
-        const double step = CURVATURE_STEP * self->at.widths[i];
-        const double slope = slope_along(&self->at, i) * self->at.widths[i];
-        const bool at_low = result->values[i] - step < free_parameter(self, a)->low;
-        const bool at_high = result->values[i] + step > free_parameter(self, a)->high;
-        result->at_limit[i] = at_low || at_high;
-        result->errors[i] = NAN;
-        if (!result->at_limit[i]) {
-            listed[count] = i;
-            slopes[count++] = slope;
-        } else if (at_low == (slope < 0)) {
-            result->distance += slope * slope / 2;
+static void blame_empty_species(const model *shape, fit_result *result) {
+    const node *species = species_of(shape);
+    for (int t = 0; t < species->count && result->status == FIT_FLAT; t++) {
+        const int yield = species->parameters[t];
+        if (is_free(&shape->parameters[yield]) && fabs(result->values[yield]) < 0.5 &&
+            depends_on(shape, &shape->nodes[species->terms[t]], result->culprit)) {
+            result->status = FIT_EMPTY;
+            result->culprit = yield;
         }
     }
-    return count;
-}
-
-static fit_status assess(search *self, fit_result *result) {
-    int listed[MAX_PARAMETERS];
-    double slopes[MAX_PARAMETERS];
-    result->distance = 0;
-    const int count = list_clear(self, result, listed, slopes);
-    double *hessian = demo_allocate((size_t)count * count, sizeof *hessian);
-    measure_hessian(&self->at, listed, count, hessian);
-
-    const int flat = factor_hessian(hessian, count);
-    if (flat >= 0) {
-        result->culprit = listed[flat];
-        free(hessian);
-        return FIT_FLAT;
-    }
-    result->distance += solve_triangle(hessian, count, count, slopes) / 2;
-    for (int a = 0; a < count; a++) {
-        double axis[MAX_PARAMETERS] = {0};
-        axis[a] = self->at.widths[listed[a]];
-        result->errors[listed[a]] = sqrt(solve_triangle(hessian, count, count, axis));
-    }
-    free(hessian);
-    return result->distance < CLOSE_ENOUGH ? FIT_CONVERGED : FIT_STALLED;
 }
 
 void fit_model(likelihood *function, fit_result *result) {
     const model *shape = function->shape;
-    *result = (fit_result){.status = FIT_CONVERGED};
-    search self = {.at = {.function = function, .values = result->values}};
-    for (int i = 0; i < shape->parameter_count; i++) {
-        result->values[i] = shape->parameters[i].start;
-        if (is_free(&shape->parameters[i]))
-            self.free[self.count++] = i;
-    }
-    self.at.centre = negative_log_likelihood(function, result->values);
-
-    measure_widths(&self);
-    for (int round = 0; round < MOST_ROUNDS && self.count > 0; round++) {
-        descend(&self);
-        measure_widths(&self);
-        result->status = assess(&self, result);
-        const bool no_progress = round > 0 && self.at.centre >= self.origin_height;
-        if (result->status == FIT_CONVERGED || no_progress)
-            break;
-    }
-    result->minimum = self.at.centre;
+    double start[MAX_PARAMETERS] = {0};
+    settle_at_start(shape, start, function->settings);
+    search_from(function, start, result);
+    for (int i = 0; i < shape->node_count; i++)
+        if (may_need_other_sign(shape, &shape->nodes[i], result))
+            try_other_sign(function, &shape->nodes[i], start, result);
+    blame_empty_species(shape, result);
 }

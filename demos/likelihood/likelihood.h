@@ -31,6 +31,10 @@ static inline bool is_free(const parameter *self) {
     return self->low < self->high;
 }
 
+static inline double within_limits(const parameter *self, double value) {
+    return fmin(fmax(value, self->low), self->high);
+}
+
 /* Events drawn from the model at its start values, shared among the species as their yields are.
  * A count of 0 means the sum of the yields. Free the values. */
 event_columns sample_events(const model *shape, int count, uint64_t seed);

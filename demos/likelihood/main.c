@@ -132,8 +132,12 @@ static void report_fit(const likelihood *function, const fit_result *result) {
 }
 
 static void require_converged(const model *shape, const fit_result *result) {
+    if (result->status == FIT_EMPTY)
+        demo_fail("the yield \"%s\" fell to 0, so the events say nothing of that species' shape; "
+                  "start the shape nearer to the data, or make its parameters constants",
+                  shape->parameters[result->culprit].name);
     if (result->status == FIT_FLAT)
-        demo_fail("the fit has no errors: the likelihood has no clear maximum in \"%s\"; fix that "
+        demo_fail("the fit failed: the likelihood has no clear maximum in \"%s\"; fix that "
                   "or a parameter it trades off against, or try other start values or limits",
                   shape->parameters[result->culprit].name);
     if (result->status == FIT_STALLED)

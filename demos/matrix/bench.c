@@ -15,16 +15,18 @@ enum { SMALLEST = 32, MOST_SIZES = 8 };
 /* The first three are the values of lu_form. */
 enum { SOLVE = LU_LEFT + 1, DETERMINANT, INVERSE, MULTIPLY, ADD, SCALE, TRANSPOSE, OPERATIONS };
 
-static const char *const operation_names[] = {"LU, right, two passes",
-                                              "LU, right, one pass",
-                                              "LU, left",
-                                              "solve",
-                                              "determinant",
-                                              "inverse",
-                                              "multiply",
-                                              "add",
-                                              "scale",
-                                              "transpose"};
+static const struct {
+    const char *name, *work, *depth;
+} operations[] = {{"LU, right, two passes", "⅔ n³", "n log n"},
+                  {"LU, right, one pass", "n³", "n log n"},
+                  {"LU, left", "⅔ n³", "n²"},
+                  {"solve", "⅔ n³", "n log n"},
+                  {"determinant", "⅔ n³", "n log n"},
+                  {"inverse", "2⅔ n³", "n log n"},
+                  {"multiply", "2 n³", "n"},
+                  {"add", "n²", "1"},
+                  {"scale", "n²", "1"},
+                  {"transpose", "n²", "1"}};
 
 typedef struct trial {
     const matrix_engine *engine; /* NULL for cuSOLVER */
@@ -76,7 +78,7 @@ static void require_close(const trial *self, matrix got, matrix wanted) {
     for (int i = 0; i < cell_count(got); i++)
         if (!(fabs(got.cells[i] - wanted.cells[i]) <= tolerance * (1 + fabs(wanted.cells[i]))))
             demo_fail("%s at size %d on %s: cell %d is %.17g, and the reference has %.17g",
-                      operation_names[self->operation], got.rows,
+                      operations[self->operation].name, got.rows,
                       self->engine ? "Thrust" : "cuSOLVER", i, got.cells[i], wanted.cells[i]);
 }
 
@@ -112,11 +114,11 @@ static bool cusolver_runs(int operation, demo_target target) {
 }
 
 static void print_header(int sizes) {
-    printf("\n| milliseconds | on |");
+    printf("\n| milliseconds | work | depth | on |");
     for (int s = 0; s < sizes; s++)
         printf(" %d |", SMALLEST << s);
     printf("\n|");
-    for (int column = 0; column < sizes + 2; column++)
+    for (int column = 0; column < sizes + 4; column++)
         printf(" --- |");
     printf("\n");
 }
@@ -131,8 +133,10 @@ static void print_operation(int operation, demo_target target, int sizes) {
     double seconds[MOST_SIZES][3];
     for (int s = 0; s < sizes; s++)
         measure(engines, count, operation, SMALLEST << s, seconds[s]);
+    printf("| %s | %s | %s ", operations[operation].name, operations[operation].work,
+           operations[operation].depth);
     for (int e = 0; e < count; e++) {
-        printf("| %s | %s |", e ? "" : operation_names[operation], names[e]);
+        printf("%s| %s |", e ? "| | | " : "", names[e]);
         for (int s = 0; s < sizes; s++)
             printf(seconds[s][e] < 0.1 ? " %.3g |" : " %.0f |", 1e3 * seconds[s][e]);
         printf("\n");

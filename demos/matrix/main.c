@@ -1,5 +1,5 @@
 #include "demos/common/command.h"
-#include "demos/matrix/algebra.h"
+#include "demos/matrix/condition.h"
 #include "io/number.h"
 
 #include <stdlib.h>
@@ -94,6 +94,16 @@ static lu_factors factor_regular(const demo_call *call, matrix a) {
     return factors;
 }
 
+/* Pivots that all stand clear of rounding can still hide a singular matrix. */
+static void check_condition(const demo_call *call, const lu_factors *factors,
+                            void (*complain)(const char *format, ...)) {
+    const double condition = condition_of(factors);
+    if (condition * DBL_EPSILON >= 1)
+        complain("%s is singular to working precision: its condition number is about %.0e, so no "
+                 "digit of the result can be trusted",
+                 call->operands[0], condition);
+}
+
 static void add_signed(const demo_call *call, double sign) {
     const matrix a = read_matrix(call, 0), b = read_matrix(call, 1);
     require_fit(call, a.rows == b.rows && a.columns == b.columns, a, b, "equal shapes");
@@ -159,6 +169,7 @@ static void run_lu(const demo_call *call) {
 
 static void solve_and_finish(const demo_call *call, matrix a, matrix b) {
     lu_factors factors = factor_regular(call, a);
+    check_condition(call, &factors, demo_fail);
     solve_with(chosen_engine(call), &factors, b);
     free_factors(&factors);
     finish_with(call, b);
@@ -180,6 +191,8 @@ static void run_determinant(const demo_call *call) {
     const int column = dependent_column(&factors);
     if (column >= 0)
         demo_note(SINGULAR, call->operands[0], column + 1);
+    else
+        check_condition(call, &factors, demo_note);
     const determinant found =
         column >= 0 ? (determinant){0, 0, -INFINITY} : determinant_of(&factors);
     char value[KM_NUMBER_CHARS], logarithm[KM_NUMBER_CHARS];

@@ -59,11 +59,13 @@ static void run_cluster(const demo_call *call) {
     const strip_engine *engine = engines[demo_chosen_target(call)];
     strip_data data = read_strip_data(call, call->operands[0], call->operands[1]);
 
-    void *state = engine->open(&data, rules, streams);
     printer to = {demo_create(demo_text(call, "output", "-")), data.numbers};
     fputs("event,detector,first,last,adcs\n", to.out);
-    engine->run(state, print_clusters, &to);
-    engine->close(state);
+    if (data.event_count > 0) {
+        void *state = engine->open(&data, rules, streams);
+        engine->run(state, print_clusters, &to);
+        engine->close(state);
+    }
     free_strip_data(&data);
 }
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 PROGRAM = "demo-likelihood"
 SEQ = ["--engine", "seq"]
@@ -36,6 +36,7 @@ DENSITIES = [
     ("argus(x, 1, 3)", 0, 1, lambda x: x * np.sqrt(1 - x * x) * np.exp(-3 * x * x)),
     ("polynomial(x)", -3, 4, np.ones_like),
     ("polynomial(x, 0.2, -0.1, 0.05)", -1, 3, np.polynomial.Polynomial([1, 0.2, -0.1, 0.05])),
+    ("polynomial(x, -0.0125)", 100, 110, lambda x: x - 80),
     ("chi_square(x, 2)", 0, 9, stats.chi2(2).pdf),
     ("chi_square(x, 7.5)", 1, 30, stats.chi2(7.5).pdf),
     ("chi_square(x, 1)", 90, 100, stats.chi2(1).pdf),
@@ -238,6 +239,41 @@ def test_a_flat_direction_fails_and_keeps_the_old_files(tool):
     assert '"twin"' in tool.refuses("fit", "m.model", "events.csv", "-o", "old.csv", *SEQ)
     assert Path("old.csv").read_text() == "old"
     assert len(list(Path().iterdir())) == 3
+
+
+def write_line(parameter):
+    """6,000 events with a density in proportion to x - 90."""
+    x = 90 + np.sqrt(np.random.default_rng(3).uniform(100, 400, 6000))
+    np.save("events.npy", x)
+    Path("m.model").write_text(
+        f"variable x in [100, 110] parameter n = 5000 parameter {parameter}\n"
+        "species n: polynomial(x, a)"
+    )
+    return x
+
+
+@pytest.mark.parametrize("start", ["0", "0 in [-1, 1]", "5", "-0.02"])
+def test_a_line_that_is_negative_over_its_range_is_found(tool, target, start):
+    x = write_line(f"a = {start}")
+    root = optimize.minimize_scalar(
+        lambda root: -np.log((x - root) / (105 - root)).sum(), bounds=(0, 99), method="bounded"
+    ).x
+    value, error = fit(tool, "m.model", "events.npy", *target)["a"]
+    assert value == pytest.approx(-1 / root, abs=0.02 * error)
+    assert error < 2e-4
+
+
+def test_a_slope_that_only_levels_off_is_no_minimum(tool):
+    write_line("a = 1 in [0, inf]")
+    assert 'no clear maximum in "a"' in tool.refuses("fit", "m.model", "events.npy", *SEQ)
+
+
+def test_a_yield_that_falls_to_0_is_named(tool, repo_dir):
+    model = repo_dir / "demos" / "likelihood" / "peak.model"
+    tool("generate", model, "-o", "events.npy")
+    Path("m.model").write_text(model.read_text().replace("5 in [4, 6]", "9 in [0, 10]"))
+    message = tool.refuses("fit", "m.model", "events.npy", *SEQ)
+    assert message.startswith('demo-likelihood: the yield "signal" fell to 0')
 
 
 def test_events_outside_the_range_are_counted_and_left_out(tool):

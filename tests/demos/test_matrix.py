@@ -126,6 +126,38 @@ def test_singular_matrices(tool, a):
 
 
 @pytest.mark.parametrize(
+    "a",
+    [[[1, -1, 5], [6, -5, 1], [5, -4, -4]], scipy.linalg.hilbert(13)],
+    ids=["rank 2", "Hilbert"],
+)
+def test_a_matrix_with_fair_pivots_and_no_digits_is_refused(tool, target, a):
+    save(a, np.ones((len(a), 1)))
+    assert "condition number" in tool.refuses("inverse", "a.npy", *target)
+    assert "condition number" in tool.refuses("solve", "a.npy", "b.npy", *target)
+    assert "condition number" in tool.run("determinant", "a.npy", *target).stderr
+
+
+def test_singular_matrices_of_integers_are_all_refused(tool):
+    rng = np.random.default_rng(0)
+    for n in [3, 4, 5, 8] * 50:
+        a = rng.integers(-6, 7, (n, n - 1)) @ rng.integers(-3, 4, (n - 1, n))
+        assert "singular" in tool.refuses("inverse", *save(a), *SEQ), a
+
+
+def test_a_hard_matrix_with_digits_left_is_solved(tool):
+    inverse = compute(tool, "inverse", [scipy.linalg.hilbert(11)], *SEQ)
+    np.testing.assert_allclose(inverse, scipy.linalg.invhilbert(11), rtol=0.02)
+
+
+@pytest.mark.parametrize("shape", [(6, 1), (1, 6)], ids=["rows", "columns"])
+def test_units_do_not_make_a_matrix_singular(tool, shape):
+    a, units = noise(6, 6), np.logspace(100, -100, 6).reshape(shape)
+    a[0, 5] = 0
+    inverse = compute(tool, "inverse", [a * units], *SEQ)
+    np.testing.assert_allclose(inverse * units.T, np.linalg.inv(a), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
     ("command", "matrices", "words"),
     [
         ("add", [noise(2, 3), noise(3, 2)], "a.npy is 2 x 3 and b.npy is 3 x 2"),
@@ -157,7 +189,7 @@ def test_generated_text_reads_back_exactly(tool):
 
 
 def test_the_benchmark_runs(bench):
-    assert "| LU, left | reference |" in bench("--largest", 32)
+    assert "| LU, left | ⅔ n³ | n² | reference |" in bench("--largest", 32)
 
 
 def test_the_manual(run_manual):

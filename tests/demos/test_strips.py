@@ -136,6 +136,17 @@ def test_each_rule_by_hand(tool, target):
     assert tool(*CLUSTER, *target).splitlines() == ["event,detector,first,last,adcs", *expected]
 
 
+def test_decimal_ties_fall_as_on_paper(tool, target):
+    calibration = {(1, 0): (2.2, 1, 0), (2, 0): (1, 0.56, 0), (3, 0): (2.2000001, 1, 0)}
+    write_data(calibration, [(1, 1, 0, 11), (1, 2, 0, 21), (1, 3, 0, 11)])
+    assert tool(*CLUSTER, *target).splitlines()[1:] == ["1,1,0,0,11", "1,2,0,0,38"]
+
+    write_data({(1, 0): (25, 1, 0)}, [(1, 1, 0, 114), (2, 1, 0, 115)])  # 4.6 * 25 is 115
+    for rule in ("--channel-threshold=4.6", "--seed-threshold=4.6"):
+        lines = tool(*CLUSTER, *target, rule, "--cluster-threshold=0").splitlines()
+        assert lines[1:] == ["2,1,0,0,115"]
+
+
 def test_the_sample_gives_the_same_clusters_from_any_format(tool, target):
     tool("generate", "calibration.csv", "events.csv", "--detectors", 200, "--seed", 3)
     tool("generate", "calibration.npy", "events.npy", "--detectors", 200, "--seed", 3)
