@@ -13,23 +13,21 @@ static bool may_need_other_sign(const model *shape, const node *at, const fit_re
 }
 
 /* Makes the polynomial a line of the other sign, as far as the limits allow. */
-static void change_sign(const model *shape, const node *at, double *values) {
+static void change_sign(const model *shape, const node *at, bool positive, double *values) {
     const variable *range = &shape->variables[at->variable];
     const double nearest = range->low > 0 ? range->low : range->high;
-    double coefficients[MAX_ARGUMENTS];
-    for (int c = 0; c < at->count; c++)
-        coefficients[c] = values[at->parameters[c]];
-    const bool positive = polynomial((range->low + range->high) / 2, coefficients, at->count) > 0;
     for (int c = 0; c < at->count; c++) {
         const int i = at->parameters[c];
         values[i] = within_limits(&shape->parameters[i], c == 0 && positive ? -2 / nearest : 0);
     }
 }
 
-static void try_other_sign(likelihood *function, const node *at, double *start, fit_result *best) {
+static void try_other_sign(likelihood *function, int index, double *start, fit_result *best) {
     double other[MAX_PARAMETERS];
     memcpy(other, start, sizeof other);
-    change_sign(function->shape, at, other);
+    settle_nodes(function->shape, start, function->settings);
+    const bool positive = function->settings[index].density.scale > 0;
+    change_sign(function->shape, &function->shape->nodes[index], positive, other);
     if (!isfinite(negative_log_likelihood(function, other)))
         return;
     fit_result result;
@@ -67,6 +65,6 @@ void fit_model(likelihood *function, fit_result *result) {
     search_from(function, start, result);
     for (int i = 0; i < shape->node_count; i++)
         if (may_need_other_sign(shape, &shape->nodes[i], result))
-            try_other_sign(function, &shape->nodes[i], start, result);
+            try_other_sign(function, i, start, result);
     blame_empty_species(shape, result);
 }
