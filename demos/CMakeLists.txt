@@ -1,5 +1,7 @@
 # Three pipelines that are not k-means. They use core/ and io/, and the library does not know them.
 
+include(${PROJECT_SOURCE_DIR}/cmake/gpu_demos.cmake)
+
 add_library(demo_common STATIC common/command.c common/timing.c common/tool.c)
 target_compile_definitions(demo_common PUBLIC _GNU_SOURCE=1)
 target_link_libraries(demo_common PUBLIC km_io)
@@ -9,10 +11,13 @@ if(KM_HAVE_THRUST_CPU)
   list(APPEND demo_systems CPU)
   target_compile_definitions(demo_common PUBLIC DEMO_HAVE_CPU)
 endif()
-if(KM_HAVE_CUDA)
+if(KM_GPU_DEMOS)
   list(APPEND demo_systems CUDA)
   target_compile_definitions(demo_common PUBLIC DEMO_HAVE_CUDA)
   target_link_libraries(demo_common PUBLIC CUDA::cudart_static)
+elseif(KM_HAVE_CUDA)
+  message(STATUS "keymeans: the demo- programs are built for the CPU alone; "
+                 "-DKEYMEANS_GPU_DEMOS=ON adds the GPU")
 endif()
 if(KM_HAVE_OPENMP)
   target_link_libraries(demo_common PUBLIC OpenMP::OpenMP_C)
@@ -44,11 +49,11 @@ endfunction()
 km_add_demo(strips files.c reference.c sample.c)
 
 km_add_demo(matrix algebra.c condition.c reference.c)
-if(TARGET bench-matrix AND CUDA IN_LIST demo_systems AND TARGET CUDA::cusolver)
+if(TARGET bench-matrix AND KM_GPU_DEMOS AND TARGET CUDA::cusolver)
   target_sources(bench-matrix PRIVATE matrix/cusolver.c)
   target_compile_definitions(bench-matrix PRIVATE DEMO_HAVE_CUSOLVER)
   target_link_libraries(bench-matrix PRIVATE CUDA::cusolver)
-elseif(TARGET bench-matrix AND CUDA IN_LIST demo_systems)
+elseif(TARGET bench-matrix AND KM_GPU_DEMOS)
   message(STATUS "keymeans: no cuSOLVER found, so bench-matrix leaves out its rows; install "
                  "the CUDA toolkit's libcusolver-dev")
 endif()

@@ -1,5 +1,8 @@
 foreach(name strips matrix likelihood)
   if(TARGET demo-${name})
     km_add_pytest(demo-${name} GPU PATHS test_${name}.py)
+    if(NOT TARGET demo_${name}_CUDA)
+      set_property(TEST demo-${name}-gpu APPEND PROPERTY ENVIRONMENT KEYMEANS_GPU_DEMOS=OFF)
+    endif()
   endif()
 endforeach()

@@ -44,6 +44,9 @@ class Tool:
 
 @pytest.fixture
 def tool(request, bin_dir, tmp_path, monkeypatch):
+    if request.node.get_closest_marker("gpu") and os.environ.get("KEYMEANS_GPU_DEMOS") == "OFF":
+        give_up = pytest.fail if os.environ.get("KEYMEANS_REQUIRE_GPU") else pytest.skip
+        give_up("built without KEYMEANS_GPU_DEMOS")
     monkeypatch.chdir(tmp_path)
     return Tool(bin_dir / request.module.PROGRAM)
 
