@@ -1,4 +1,4 @@
-/* kmeans: the program that the "KMeans with CUDA" lab asks for. docs/lab.md is its manual. */
+/* kmeans: the program that the "KMeans with CUDA" lab asks for. */
 #include "cli/kmeans/print.h"
 #include "io/file.h"
 #include "io/lab.h"

@@ -6,14 +6,6 @@
 #include <string.h>
 #include <time.h>
 
-typedef struct job {
-    const lab_flags *flags;
-    const km_points *points;
-    km_context *context;
-    km_options options;
-    lab_result *result;
-} job;
-
 double lab_now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -31,60 +23,45 @@ static km_options lab_options(const lab_flags *flags, km_device device) {
     return options;
 }
 
-/* Moves the result's centroids on from where they are. */
-static km_status fit(const job *j, int64_t max_iter) {
-    km_options options = j->options;
-    options.start = j->result->centroids;
-    options.max_iter = max_iter;
-    return km_fit(j->context, j->points, j->flags->k, &options, j->result->centroids,
-                  j->result->labels);
-}
-
-/* CUDA loads a kernel at its first launch, and the context's memory pool starts empty. Both belong
- * to starting the context, which the lab does not time. Nothing of this fit's result is kept. */
-static km_status warm_up(const job *j) {
-    memcpy(j->result->centroids, j->points->data, (size_t)j->flags->k * lab_row_bytes(j->points));
-    return fit(j, 1);
-}
-
-static km_status choose_rows(const job *j) {
-    const lab_flags *flags = j->flags;
-    int64_t *rows = j->result->rows;
+static km_status choose_start(const lab_flags *flags, km_context *context, const km_points *points,
+                              const km_options *options, lab_result *result) {
+    km_status status = KM_OK;
     if (flags->plus_plus)
-        return lab_rows_by_plus_plus(flags->seed, j->context, j->points, &j->options, flags->k,
-                                     rows);
-    if (flags->rng == LAB_RNG_LCG)
-        lab_rows_by_lcg(flags->seed, j->points->n, flags->k, rows);
+        status =
+            lab_rows_by_plus_plus(flags->seed, context, points, options, flags->k, result->rows);
+    else if (flags->rng == LAB_RNG_LCG)
+        lab_rows_by_lcg(flags->seed, points->n, flags->k, result->rows);
     else
-        lab_rows_by_libc(flags->seed, j->points->n, flags->k, rows);
-    return KM_OK;
+        lab_rows_by_libc(flags->seed, points->n, flags->k, result->rows);
+    lab_copy_rows(points, result->rows, flags->k, result->centroids);
+    return status;
 }
 
-static km_status run_phases(const job *j) {
-    lab_result *result = j->result;
+static km_status run_phases(const lab_flags *flags, km_device device, km_context *context,
+                            const km_points *points, lab_result *result) {
+    km_options options = lab_options(flags, device);
+    options.start = result->centroids;
+    km_status status = KM_OK;
+
+    /* CUDA loads a kernel at its first launch, and the memory pool starts empty. Both belong to
+     * starting the context, which the lab does not time. Nothing of this fit is kept. */
     double began = lab_now_ms();
-    km_status status = j->options.device == KM_DEVICE_CUDA ? warm_up(j) : KM_OK;
-    if (status != KM_OK)
-        return status;
+    if (device == KM_DEVICE_CUDA) {
+        memcpy(result->centroids, points->data, (size_t)flags->k * lab_row_bytes(points));
+        options.max_iter = 1;
+        status = km_fit(context, points, flags->k, &options, result->centroids, result->labels);
+    }
     result->warm_up_ms = lab_now_ms() - began;
 
     began = lab_now_ms();
-    status = choose_rows(j);
-    if (status != KM_OK)
-        return status;
-    lab_copy_rows(j->points, result->rows, j->flags->k, result->centroids);
+    if (status == KM_OK)
+        status = choose_start(flags, context, points, &options, result);
     result->seeding_ms = lab_now_ms() - began;
 
-    return fit(j, j->flags->max_iter);
-}
-
-static bool run_job(const job *j, km_io_error *error) {
-    km_status status = run_phases(j);
-    j->result->report = *km_last_report(j->context);
-    j->result->report.sizes = NULL; /* the context owns them */
-    const char *message = km_error_message(j->context);
-    return status == KM_OK ||
-           KM_IO_FAIL(error, "%s", *message ? message : km_status_string(status));
+    options.max_iter = flags->max_iter;
+    if (status == KM_OK)
+        status = km_fit(context, points, flags->k, &options, result->centroids, result->labels);
+    return status;
 }
 
 bool lab_run(const lab_flags *flags, km_device device, const km_points *points, lab_result *result,
@@ -97,8 +74,12 @@ bool lab_run(const lab_flags *flags, km_device device, const km_points *points, 
     if (!context)
         return KM_IO_FAIL(error, "out of memory");
 
-    job j = {flags, points, context, lab_options(flags, device), result};
-    bool ok = run_job(&j, error);
+    km_status status = run_phases(flags, device, context, points, result);
+    result->report = *km_last_report(context);
+    result->report.sizes = NULL; /* the context owns them */
+    const char *message = km_error_message(context);
+    bool ok =
+        status == KM_OK || KM_IO_FAIL(error, "%s", *message ? message : km_status_string(status));
     km_context_destroy(context);
     return ok;
 }
