@@ -3,7 +3,7 @@
 #ifndef KM_CORE_DIGITS_H
 #define KM_CORE_DIGITS_H
 
-#include "core/number.h"
+#include "core/rows.h"
 
 /* The least magnitude other than 0 and the greatest, as the bits of float64 numbers. Those order
  * as the numbers do, with infinity and NaN on top. */
@@ -36,13 +36,14 @@ typedef struct km_layout {
     int32_t d, columns, entries;
 } km_layout;
 
-/* The layout for n points whose coordinates and weights lie in those ranges. Any n digits of
- * magnitude up to 2^width add up without overflow. `weights` is null for unweighted points. */
-KM_FN km_layout km_layout_for(km_type type, int64_t n, int64_t d, km_range values,
+/* The layout for n points whose coordinates and weights lie in those ranges, and whose coordinates
+ * have `precision` significant bits. Any n digits of magnitude up to 2^width add up without
+ * overflow. `weights` is null for unweighted points. */
+KM_FN km_layout km_layout_for(int precision, int64_t n, int64_t d, km_range values,
                               const km_range *weights) {
     double least = values.greatest ? km_double_of(values.least) : 1;
     double greatest = values.greatest ? km_double_of(values.greatest) : 1;
-    int unused_bits = type == KM_FLOAT32 ? 53 - 24 : 0;
+    int unused_bits = 53 - precision;
     if (weights && weights->greatest) {
         least = km_double_of(weights->least) * KM_MIN(least, 1);
         greatest = km_double_of(weights->greatest) * KM_MAX(greatest, 1);
@@ -67,12 +68,11 @@ KM_FN int64_t km_digit(const km_layout *layout, km_parts term, int digit) {
     return term.negative ? -bits : bits;
 }
 
-/* What a point adds to one column. `weight` points at its weight, or is null. */
-KM_FN double km_term(const km_layout *layout, km_type type, const void *point, const double *weight,
-                     int column) {
-    if (weight && column == layout->d)
-        return *weight;
-    return km_weighted(weight, 0, km_load(type, point, column));
+/* What a point adds to one column. */
+KM_FN double km_term(const km_layout *layout, km_point point, int column) {
+    if (point.weight && column == layout->d)
+        return *point.weight;
+    return km_weighted(point.weight, 0, km_coordinate(point, column));
 }
 
 KM_FN int64_t km_counts(const double *weight) {
@@ -80,24 +80,22 @@ KM_FN int64_t km_counts(const double *weight) {
 }
 
 /* What a point adds to one entry of its cluster's sums. */
-KM_FN int64_t km_entry(const km_layout *layout, km_type type, const void *point,
-                       const double *weight, int entry) {
+KM_FN int64_t km_entry(const km_layout *layout, km_point point, int entry) {
     if (entry == layout->entries - 1)
-        return km_counts(weight);
-    double term = km_term(layout, type, point, weight, entry % layout->columns);
+        return km_counts(point.weight);
+    double term = km_term(layout, point, entry % layout->columns);
     return km_digit(layout, km_parts_of(term), entry / layout->columns);
 }
 
 /* Adds a point to one cluster's sums when `sign` is 1, and takes it out when it is -1. */
-KM_FN void km_add_point(const km_layout *layout, km_type type, const void *point,
-                        const double *weight, int64_t sign, int64_t *sums) {
+KM_FN void km_add_point(const km_layout *layout, km_point point, int64_t sign, int64_t *sums) {
     const km_layout at = *layout;
     for (int column = 0; column < at.columns; column++) {
-        km_parts term = km_parts_of(km_term(&at, type, point, weight, column));
+        km_parts term = km_parts_of(km_term(&at, point, column));
         for (int digit = 0; digit < at.digits; digit++)
             sums[digit * at.columns + column] += sign * km_digit(&at, term, digit);
     }
-    sums[at.entries - 1] += sign * km_counts(weight);
+    sums[at.entries - 1] += sign * km_counts(point.weight);
 }
 
 KM_FN int64_t km_members(const km_layout *layout, const int64_t *sums) {

@@ -2,7 +2,7 @@
 #ifndef KM_CORE_DISTANCE_H
 #define KM_CORE_DISTANCE_H
 
-#include "core/number.h"
+#include "core/rows.h"
 
 /* Coordinate j is added to lane j mod 8, in order of j, and then the lanes are folded in halves.
  * A vector register or eight threads of a warp can follow that order. */
@@ -31,19 +31,36 @@ KM_FN double km_distance_as(km_type type, const void *a, const void *b, int64_t 
     for (; j + KM_LANES <= d; j += KM_LANES) {
         KM_EACH_LANE
         for (int l = 0; l < KM_LANES; l++)
-            lane[l] += km_squared_difference(km_load(type, a, j + l), km_load(type, b, j + l));
+            lane[l] +=
+                km_squared_difference(km_load_real(type, a, j + l), km_load_real(type, b, j + l));
     }
     KM_EACH_LANE
     for (int l = 0; l < KM_LANES; l++)
         if (j + l < d)
-            lane[l] += km_squared_difference(km_load(type, a, j + l), km_load(type, b, j + l));
+            lane[l] +=
+                km_squared_difference(km_load_real(type, a, j + l), km_load_real(type, b, j + l));
     return km_fold_lanes(lane);
 }
 
-/* The squared distance between two rows. The branch gives each type a loop of its own. */
+/* The squared distance between two real arrays. The branch gives each type a loop of its own. */
 KM_FN double km_distance(km_type type, const void *a, const void *b, int64_t d) {
     return type == KM_FLOAT32 ? km_distance_as(KM_FLOAT32, a, b, d)
                               : km_distance_as(KM_FLOAT64, a, b, d);
+}
+
+/* The same from any point, to a centroid or, for null, to the origin. */
+KM_COLD_FN double km_read_distance(km_point point, const void *centroid, int64_t d) {
+    double lane[KM_LANES] = {0};
+    for (int64_t j = 0; j < d; j++) {
+        double other = centroid ? km_load_real(km_real_type(point.type), centroid, j) : 0;
+        lane[j % KM_LANES] += km_squared_difference(km_coordinate(point, j), other);
+    }
+    return km_fold_lanes(lane);
+}
+
+KM_FN double km_distance_to(km_point point, const void *centroid, int64_t d) {
+    return km_is_plain(point) ? km_distance(point.type, point.values, centroid, d)
+                              : km_read_distance(point, centroid, d);
 }
 
 typedef struct km_match {
@@ -51,14 +68,13 @@ typedef struct km_match {
     int32_t label;
 } km_match;
 
-/* The nearest of centroids[k][d] to a point, the lowest index on a tie. Centroid `skip` is left
- * out; pass -1 for none. */
-KM_FN km_match km_nearest(km_type type, const void *point, const void *centroids, int64_t k,
-                          int64_t d, int32_t skip) {
+/* The nearest of centroids[k][d] to a point, the lowest index on a tie. */
+KM_FN km_match km_nearest(km_point point, const void *centroids, int64_t k, int64_t d) {
     km_match best = {DBL_MAX, 0};
     for (int32_t c = 0; c < k; c++) {
-        double distance = km_distance(type, point, km_row(type, centroids, d, c), d);
-        if (distance < best.distance && c != skip) {
+        const void *centroid = km_row(km_real_type(point.type), centroids, d, c);
+        double distance = km_distance_to(point, centroid, d);
+        if (distance < best.distance) {
             best.distance = distance;
             best.label = c;
         }
@@ -66,26 +82,21 @@ KM_FN km_match km_nearest(km_type type, const void *point, const void *centroids
     return best;
 }
 
-/* Writes row / |row| to `out`, which may be the row. Where that cannot be done (a length of 0, or
- * a value that the library refuses) it writes `fallback`, or NaN when that is null. */
-KM_FN void km_normalize(km_type type, const void *row, int64_t d, const void *fallback, void *out) {
-    double lane[KM_LANES] = {0};
-    bool usable = true;
-    for (int64_t j = 0; j < d; j += KM_LANES) {
-        KM_EACH_LANE
-        for (int l = 0; l < KM_LANES; l++) {
-            double value = j + l < d ? km_load(type, row, j + l) : 0;
-            lane[l] += km_product(value, value);
-            usable = usable && fabs(value) <= KM_MAX_VALUE;
-        }
-    }
-    double length = sqrt(km_fold_lanes(lane));
-    for (int64_t j = 0; j < d; j++) {
-        if (usable && length > 0)
-            km_store(type, out, j, km_load(type, row, j) / length);
-        else
-            km_store(type, out, j, fallback ? km_load(type, fallback, j) : (double)NAN);
-    }
+/* A point's length. It is NaN when that is 0, or when the library refuses one of the values. */
+KM_COLD_FN double km_length(km_point point, int64_t d) {
+    double length = sqrt(km_read_distance(point, NULL, d));
+    for (int64_t j = 0; j < d && length > KM_MAX_VALUE / 2; j++)
+        if (fabs(km_coordinate(point, j)) > KM_MAX_VALUE)
+            return NAN;
+    return length > 0 ? length : (double)NAN;
+}
+
+/* Scales a real array to length 1. With no length it becomes `fallback`, or NaN if that is null. */
+KM_COLD_FN void km_normalize(km_type type, void *row, int64_t d, const void *fallback) {
+    km_point point = km_point_of(type, row);
+    double length = km_length(point, d);
+    point.length = &length;
+    km_read_point(length > 0 || !fallback ? point : km_point_of(type, fallback), d, row);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Points of either type, and floating-point numbers taken apart and put together exactly.
+/* Floating-point numbers: taken apart and put together exactly, and in arrays of either size.
  * Like every header in core/, this compiles as C, as C++ and as CUDA device code. */
 #ifndef KM_CORE_NUMBER_H
 #define KM_CORE_NUMBER_H
@@ -26,11 +26,8 @@ KM_FN int64_t km_ceil_div(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
-KM_FN int64_t km_type_bytes(km_type type) {
-    return type == KM_FLOAT32 ? 4 : 8;
-}
-
-KM_FN double km_load(km_type type, const void *array, int64_t i) {
+/* A *real* array is of float32 or float64, as centroids are. Points are read by core/rows.h. */
+KM_FN double km_load_real(km_type type, const void *array, int64_t i) {
     return type == KM_FLOAT32 ? (double)((const float *)array)[i] : ((const double *)array)[i];
 }
 
@@ -41,9 +38,8 @@ KM_FN void km_store(km_type type, void *array, int64_t i, double value) {
         ((double *)array)[i] = value;
 }
 
-/* The address of row i, `stride` elements apart. */
-KM_FN void *km_row(km_type type, const void *rows, int64_t stride, int64_t i) {
-    return (char *)rows + i * stride * km_type_bytes(type);
+KM_FN double km_rounded(km_type type, double value) {
+    return type == KM_FLOAT32 ? (double)(float)value : value;
 }
 
 /* A product that no compiler may fuse into a later sum. The host relies on -ffp-contract=off. */

@@ -6,8 +6,9 @@
 #ifndef KM_CORE_SEAM_H
 #define KM_CORE_SEAM_H
 
-#include "core/digits.h"
+#include "core/distance.h"
 #include "core/exact.h"
+#include "core/mean.h"
 #include "core/stop.h"
 #include "core/workspace.h"
 
@@ -17,17 +18,17 @@ extern "C" {
 
 #define KM_MAX_CHUNK_ROWS (INT64_C(1) << 30)
 
+/* The arrays with a value for each row are *columns*. The pipeline owns them, and moves them with
+ * their chunk. */
 typedef struct km_chunk {
-    const void *rows;      /* [n][d], `stride` elements apart */
-    int64_t n, stride;     /* n is from 1 to KM_MAX_CHUNK_ROWS */
-    const double *weights; /* [n], or null */
-    int64_t first;         /* the first row's number over all ranks */
-    int32_t *labels;       /* [n] */
-    double *nearest;       /* [n] D(x)^2 */
+    km_rows rows;
+    int64_t n;       /* from 1 to KM_MAX_CHUNK_ROWS */
+    int64_t first;   /* the first row's number over all ranks */
+    int32_t *labels; /* [n] */
+    double *nearest; /* [n] D(x)^2 */
 
-    /* When `keeps_cache` is set, the engine may hang what it derives from these rows on `cache`, up
-     * to 0.6 of their size and 72 bytes a row. It is null at first, and lasts as long as the model.
-     */
+    /* When `keeps_cache` is set, the engine may hang what it derives from these rows on `cache`. It
+     * is null at first, and lasts as long as the model. */
     bool keeps_cache;
     void *cache;
 } km_chunk;
@@ -36,23 +37,28 @@ typedef struct km_chunk {
  * the workspace and does not release lasts as long as the model. */
 typedef struct km_model {
     km_workspace *ws;
-    km_type type;
+    km_type type; /* of the centroids: float32 or float64 */
     int64_t d, k;
     void *centroids; /* [k][d] */
     void *next;      /* [k][d] the update's result; the two are then swapped */
     km_layout layout;
     int64_t *sums;     /* [k][layout.entries]; null while assign is not followed by aggregate */
     bool fresh;        /* the run's first pass: the labels hold nothing, and the sums are 0 */
+    bool spherical;    /* `normalize` follows each update */
     int64_t most_rows; /* in any chunk */
-    void *scratch;     /* the engine's own; null at first. It may hold 40 bytes a row of a chunk */
+    void *scratch;     /* the engine's own; null at first */
+    const char *route; /* an engine that has several names the one that it took */
 } km_model;
 
-/* How far a run has come. */
-typedef struct km_run {
-    int64_t iterations;
-    bool converged;
-    bool needs_refill; /* the sums are those of the next iteration, and a cluster is empty */
-} km_run;
+/* The most device memory that an engine takes for a model, caches included. */
+typedef struct km_needs {
+    int64_t fixed, each_row; /* bytes */
+} km_needs;
+
+/* core/queries.h has these. */
+struct km_scope;
+struct km_ranking;
+struct km_ranked;
 
 typedef struct km_stages {
     /* ---- An iteration ---- */
@@ -65,36 +71,27 @@ typedef struct km_stages {
      * unless the engine is `incremental`: that one takes out and adds only the rows that moved. */
     void (*aggregate)(km_model *model, km_chunk *chunk);
     bool incremental;
+    bool hears_interrupts; /* it calls km_interrupted in a long pass, or has none that is long */
 
-    /* next[c] = the mean of cluster c in `sums`, or fallback[c] when it is empty. */
-    void (*update)(km_model *model, const int64_t *sums, const void *fallback);
+    /* next[c] = the mean of cluster c in `sums`, or centroids[c] when it is empty. */
+    void (*update)(km_model *model, const int64_t *sums);
+
+    /* km_normalize_next for each cluster. */
+    void (*normalize)(km_model *model, const int64_t *sums);
 
     /* The movement from `centroids` to `next`, and the empty clusters in `sums`. */
     km_step (*converge)(km_model *model, const int64_t *sums, km_stop stop);
 
-    /* Optional, for data in one chunk: up to `steps` whole iterations, counted in `run`. It ends
-     * early on convergence, and before an update that needs a refill. It leaves the result in
-     * model->centroids and clears model->fresh. False means "not for this problem". */
-    bool (*iterate)(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
+    /* Optional, for data in one chunk: whole iterations while km_goes_on(run, last), or fewer. It
+     * leaves the result in model->centroids and clears model->fresh. False means "not for this
+     * problem". */
+    bool (*iterate)(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t last,
                     km_run *run);
 
-    /* ---- Results. Sums on the host are added to, and left carried. ---- */
+    /* ---- k-means++. Its model's centroids are free room, for a centre a trial. ---- */
 
-    /* nearest[i] = the distance to row i's own centroid. Adds their weighted sum to `inertia`. */
-    void (*measure)(km_model *model, km_chunk *chunk, km_exact *inertia);
-
-    /* nearest[i] = the least distance to any centroid but row i's own. k is at least 2. */
-    void (*rival)(km_model *model, km_chunk *chunk);
-
-    /* Adds the number of rows with label c to sizes[c]. */
-    void (*count)(km_model *model, km_chunk *chunk, int64_t *sizes);
-
-    /* out[i][c] = the square root of the distance from row i to centroid c, in the points' type. */
-    void (*distances)(km_model *model, km_chunk *chunk, void *out);
-
-    /* ---- k-means++. These use the model's workspace, type and d alone. ---- */
-
-    /* Lowers nearest[i] to the distance from `centre`[d]. Adds their weighted sum to `total`. */
+    /* Lowers nearest[i] to the distance from `centre`[d]. Adds their weighted sum to `total`. Like
+     * every km_exact but those of `tally`, that is on the host, and it is left carried. */
     void (*lower)(km_model *model, km_chunk *chunk, const void *centre, km_exact *total);
 
     /* Adds to totals[t] what `lower` would for centres[t][d], and changes nothing. */
@@ -114,22 +111,45 @@ typedef struct km_stages {
     int64_t (*seed)(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
                     int64_t steps, int64_t *picks);
 
-    /* ---- Preparation. These use the model's workspace, type and d alone. ---- */
+    /* ---- Before and after the loop ---- */
 
-    /* The range of the rows' magnitudes. */
+    /* For rows of that kind, whose arrays are not there yet, and a model with no arrays. */
+    km_needs (*needs)(const km_model *model, const km_rows *rows);
+
+    /* out[i] = km_length of row i. */
+    void (*lengths)(km_model *model, km_chunk *chunk, double *out);
+
+    /* The range of the coordinates' magnitudes. */
     km_range (*scan)(km_model *model, km_chunk *chunk);
 
-    /* km_normalize for each row, into out[n][d]. `fallback` is [n][d], or null. */
-    void (*normalize)(km_model *model, km_chunk *chunk, const void *fallback, void *out);
+    /* out[i][d] = row i's coordinates, in the model's type. */
+    void (*gather)(km_model *model, km_chunk *chunk, void *out);
+
+    /* nearest[i] = the distance to row i's own centroid. Adds their weighted sum to `inertia`. */
+    void (*measure)(km_model *model, km_chunk *chunk, km_exact *inertia);
+
+    /* Adds the number of rows with label c to sizes[c]. */
+    void (*count)(km_model *model, km_chunk *chunk, int64_t *sizes);
+
+    /* ---- Queries, for pipeline/extras. They use no cache or scratch, and release all. ---- */
+
+    /* km_nearest_few for row i, into labels[i][m] and distances[i][m]. */
+    void (*nearest)(km_model *model, km_chunk *chunk, const struct km_scope *scope, int64_t m,
+                    int32_t *labels, double *distances);
+
+    /* out[i][c] = the root of the distance from row i to centroid c, in the model's type. */
+    void (*distances)(km_model *model, km_chunk *chunk, void *out);
+
+    /* Adds row i's weight times values[i * step], or times 1 for null, to sums[labels[i]], and
+     * leaves those carried. */
+    void (*tally)(km_model *model, km_chunk *chunk, const double *values, int64_t step,
+                  km_exact *sums);
+
+    /* Up to `most` rows by rising km_key and then by row, into `best` on the host. Returns how
+     * many. */
+    int64_t (*select)(km_model *model, km_chunk *chunk, const struct km_ranking *ranking,
+                      int64_t most, struct km_ranked *best);
 } km_stages;
-
-KM_FN const double *km_weight_of(const km_chunk *chunk, int64_t i) {
-    return chunk->weights ? chunk->weights + i : NULL;
-}
-
-KM_FN const void *km_point(const km_model *model, const km_chunk *chunk, int64_t i) {
-    return km_row(model->type, chunk->rows, chunk->stride, i);
-}
 
 KM_FN void *km_centroid(const km_model *model, const void *centroids, int64_t c) {
     return km_row(model->type, centroids, model->d, c);
@@ -149,12 +169,25 @@ KM_FN void km_swap_centroids(km_model *model) {
     model->next = old;
 }
 
+/* What `update` gives one of the k * d coordinates. It is rounded to their type already. */
+KM_FN double km_next_coordinate(const km_model *model, const int64_t *sums, int64_t cell) {
+    const int64_t *own = sums + cell / model->d * model->layout.entries;
+    return km_members(&model->layout, own)
+               ? km_mean(&model->layout, model->type, own, (int)(cell % model->d))
+               : km_load_real(model->type, model->centroids, cell);
+}
+
+/* Scales next[c] to length 1, unless the cluster is empty. A mean of 0 keeps the old centroid. */
+KM_FN void km_normalize_next(const km_model *model, const int64_t *sums, int64_t c) {
+    if (km_members(&model->layout, sums + c * model->layout.entries))
+        km_normalize(model->type, km_centroid(model, model->next, c), model->d,
+                     km_centroid(model, model->centroids, c));
+}
+
 /* Up to n rows of a chunk, from row `begin`. The part has no cache. */
-KM_FN km_chunk km_slice(const km_model *model, const km_chunk *chunk, int64_t begin, int64_t n) {
-    km_chunk part = {km_point(model, chunk, begin),
+KM_FN km_chunk km_slice(const km_chunk *chunk, int64_t begin, int64_t n) {
+    km_chunk part = {km_rows_from(chunk->rows, begin),
                      KM_MIN(n, chunk->n - begin),
-                     chunk->stride,
-                     km_weight_of(chunk, begin),
                      chunk->first + begin,
                      chunk->labels + begin,
                      chunk->nearest + begin,

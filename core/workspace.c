@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 typedef struct km_block {
     struct km_block *older;
@@ -19,6 +20,22 @@ void km_fail(km_workspace *ws, km_status status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(ws->message, sizeof ws->message, format, arguments);
     va_end(arguments);
+}
+
+double km_milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+bool km_interrupted(km_workspace *ws) {
+    enum { MILLISECONDS_BETWEEN = 50 };
+    if (ws->interrupt && km_ok(ws) && km_milliseconds() > ws->asked + MILLISECONDS_BETWEEN) {
+        if (ws->interrupt(ws->interrupt_data))
+            km_fail(ws, KM_CANCELLED, "cancelled by the interrupt callback");
+        ws->asked = km_milliseconds();
+    }
+    return !km_ok(ws);
 }
 
 static void *hold(km_workspace *ws, void *memory, int64_t device_bytes,
@@ -95,6 +112,12 @@ void km_release(km_workspace *ws, km_mark mark) {
 void km_copy(km_workspace *ws, void *to, const void *from, int64_t bytes) {
     if (km_ok(ws) && bytes && to != from)
         ws->device->copy(ws, &(km_transfer){to, from, bytes, bytes, 1}, 0);
+}
+
+void *km_upload(km_workspace *ws, const void *from, int64_t bytes) {
+    void *memory = km_alloc(ws, bytes);
+    km_copy(ws, memory, from, bytes);
+    return memory;
 }
 
 void km_fetch(km_workspace *ws, void *to, const void *from, int64_t bytes) {

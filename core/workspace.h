@@ -61,6 +61,10 @@ struct km_workspace {
     int threads; /* pass this to every parallel region */
     double clock;
 
+    int (*interrupt)(void *data); /* the caller's, or null */
+    void *interrupt_data;
+    double asked; /* when it was last called */
+
     km_status status;
     char message[320];
 
@@ -75,11 +79,18 @@ static inline bool km_ok(const km_workspace *ws) {
 void km_fail(km_workspace *ws, km_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* On the calling thread, between the pieces of a long job: true once the call has failed or the
+ * caller wants it to end. It is cheap, since it asks the caller only now and then. */
+bool km_interrupted(km_workspace *ws);
+
+double km_milliseconds(void);
+
 /* Memory lives until a mark taken before it is released, or the call ends. Each gives null on
  * failure. Device memory is not cleared; host memory is. km_try_alloc leaves no error behind. */
 void *km_alloc(km_workspace *ws, int64_t bytes);
 void *km_try_alloc(km_workspace *ws, int64_t bytes);
 void *km_alloc_host(km_workspace *ws, int64_t bytes);
+void *km_upload(km_workspace *ws, const void *from, int64_t bytes); /* into new device memory */
 void km_pin(km_workspace *ws, const void *memory, int64_t bytes);
 
 typedef struct km_block *km_mark;

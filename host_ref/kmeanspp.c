@@ -1,17 +1,15 @@
 /* Greedy k-means++ as plain loops. Read `seed`, near the end, first. */
 #include "host_ref/host_ref.h"
 
-#include "core/distance.h"
-
 static double lowered(const km_model *model, const km_chunk *chunk, int64_t i, const void *centre) {
-    double distance = km_distance(model->type, km_point(model, chunk, i), centre, model->d);
+    double distance = km_distance_to(km_point_at(&chunk->rows, i), centre, model->d);
     return KM_MIN(distance, chunk->nearest[i]);
 }
 
 static void lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total) {
     for (int64_t i = 0; i < chunk->n; i++) {
         chunk->nearest[i] = lowered(model, chunk, i, centre);
-        km_exact_add(total, km_weighted(chunk->weights, i, chunk->nearest[i]));
+        km_exact_add(total, km_weighted(chunk->rows.weights, i, chunk->nearest[i]));
     }
     km_exact_carry(total);
 }
@@ -22,7 +20,7 @@ static void potentials(km_model *model, km_chunk *chunk, const void *centres, in
         const void *centre = km_centroid(model, centres, t);
         for (int64_t i = 0; i < chunk->n; i++)
             km_exact_add(&totals[t],
-                         km_weighted(chunk->weights, i, lowered(model, chunk, i, centre)));
+                         km_weighted(chunk->rows.weights, i, lowered(model, chunk, i, centre)));
         km_exact_carry(&totals[t]);
     }
 }
@@ -51,22 +49,27 @@ static void locate(km_model *model, km_chunk *chunk, const km_exact *total, cons
                    int64_t trials, int64_t *rows) {
     (void)model, (void)total;
     for (int64_t t = 0; t < trials; t++)
-        rows[t] = km_ref_locate(chunk->nearest, chunk->weights, chunk->n, &targets[t]);
+        rows[t] = km_ref_locate(chunk->nearest, chunk->rows.weights, chunk->n, &targets[t]);
+}
+
+static const void *as_centre(km_model *model, const km_chunk *chunk, int64_t row) {
+    km_read_point(km_point_at(&chunk->rows, row), model->d, model->centroids);
+    return model->centroids;
 }
 
 static int64_t seed(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
                     int64_t steps, int64_t *picks) {
     for (int64_t step = 0; step < steps; step++) {
         km_exact total = {{0}}, least = {{0}};
-        lower(model, chunk, km_point(model, chunk, picks[step]), &total);
+        lower(model, chunk, as_centre(model, chunk, picks[step]), &total);
         if (km_exact_length(&total) == 0)
             return step;
         for (int64_t t = 0; t < trials; t++) {
             km_exact target = km_exact_fraction(&total, draws[step * trials + t]);
-            int64_t row = km_ref_locate(chunk->nearest, chunk->weights, chunk->n, &target);
+            int64_t row = km_ref_locate(chunk->nearest, chunk->rows.weights, chunk->n, &target);
             km_exact potential = {{0}};
             if (trials > 1)
-                potentials(model, chunk, km_point(model, chunk, row), 1, &potential);
+                potentials(model, chunk, as_centre(model, chunk, row), 1, &potential);
             if (t == 0 || km_exact_compare(&potential, &least) < 0) {
                 least = potential;
                 picks[step + 1] = row;

@@ -1,14 +1,10 @@
 /* Lloyd's algorithm as plain loops. Read `iterate`, near the end, first. */
 #include "host_ref/host_ref.h"
 
-#include "core/distance.h"
-#include "core/mean.h"
-
 static void assign(km_model *model, km_chunk *chunk) {
     for (int64_t i = 0; i < chunk->n; i++) {
-        const void *point = km_point(model, chunk, i);
-        chunk->labels[i] =
-            km_nearest(model->type, point, model->centroids, model->k, model->d, -1).label;
+        km_point point = km_point_at(&chunk->rows, i);
+        chunk->labels[i] = km_nearest(point, model->centroids, model->k, model->d).label;
     }
 }
 
@@ -16,21 +12,19 @@ static void assign(km_model *model, km_chunk *chunk) {
 static void aggregate(km_model *model, km_chunk *chunk) {
     for (int64_t i = 0; i < chunk->n; i++) {
         int64_t *sums = model->sums + (int64_t)chunk->labels[i] * model->layout.entries;
-        km_add_point(&model->layout, model->type, km_point(model, chunk, i), km_weight_of(chunk, i),
-                     1, sums);
+        km_add_point(&model->layout, km_point_at(&chunk->rows, i), 1, sums);
     }
 }
 
-static void update(km_model *model, const int64_t *sums, const void *fallback) {
-    for (int64_t c = 0; c < model->k; c++) {
-        const int64_t *own = sums + c * model->layout.entries;
-        for (int j = 0; j < model->d; j++) {
-            double value = km_members(&model->layout, own)
-                               ? km_mean(&model->layout, model->type, own, j)
-                               : km_load(model->type, fallback, c * model->d + j);
-            km_store(model->type, model->next, c * model->d + j, value);
-        }
-    }
+static void update(km_model *model, const int64_t *sums) {
+    for (int64_t cell = 0; cell < model->k * model->d; cell++)
+        km_store(model->type, model->next, cell, km_next_coordinate(model, sums, cell));
+}
+
+/* For the cosine metric alone. */
+static void normalize(km_model *model, const int64_t *sums) {
+    for (int64_t c = 0; c < model->k; c++)
+        km_normalize_next(model, sums, c);
 }
 
 static km_step converge(km_model *model, const int64_t *sums, km_stop stop) {
@@ -49,22 +43,18 @@ static km_step converge(km_model *model, const int64_t *sums, km_stop stop) {
     return step;
 }
 
-static bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
+static bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t last,
                     km_run *run) {
     model->fresh = false;
-    for (int64_t i = 0; i < steps && !run->converged; i++) {
+    while (km_goes_on(run, last)) {
         memset(model->sums, 0, (size_t)km_sum_bytes(model));
         assign(model, chunk);
         aggregate(model, chunk);
-        update(model, model->sums, model->centroids);
-        km_step step = converge(model, model->sums, rule->stop);
-        if (step.empty && rule->refill) {
-            run->needs_refill = true;
-            break;
-        }
-        km_swap_centroids(model);
-        run->iterations++;
-        run->converged = km_converged(rule, step.movement);
+        update(model, model->sums);
+        if (model->spherical)
+            normalize(model, model->sums);
+        if (km_take_step(run, rule, converge(model, model->sums, rule->stop)))
+            km_swap_centroids(model);
     }
     return true;
 }
@@ -73,6 +63,7 @@ void km_ref_lloyd_stages(km_stages *stages) {
     stages->assign = assign;
     stages->aggregate = aggregate;
     stages->update = update;
+    stages->normalize = normalize;
     stages->converge = converge;
     stages->iterate = iterate;
 }

@@ -69,7 +69,21 @@ KM_API const char *km_error_message(const km_context *context);
 
 /* ---- Points ------------------------------------------------------------------------------- */
 
-typedef enum km_type { KM_FLOAT32 = 1, KM_FLOAT64 = 2 } km_type;
+/* Points of every type are read where they lie. The last four give the bits of the same values as
+ * float32. */
+typedef enum km_type {
+    KM_FLOAT32 = 1,
+    KM_FLOAT64 = 2,
+    KM_FLOAT16 = 3,
+    KM_BFLOAT16 = 4,
+    KM_INT8 = 5,
+    KM_UINT8 = 6
+} km_type;
+
+/* The type of every array of centroids that goes with such points. */
+static inline km_type km_centroid_type(km_type points) {
+    return points == KM_FLOAT64 ? KM_FLOAT64 : KM_FLOAT32;
+}
 
 /* With KM_MEMORY_HOST every array of a call is in host memory. With KM_MEMORY_CUDA the points and
  * weights are on one GPU, which runs the call, and each other array may be there or on the host. */
@@ -81,13 +95,17 @@ typedef struct km_points {
     int64_t n, d;          /* points, and coordinates of each */
     int64_t stride;        /* elements from one row to the next; 0 means d */
     const double *weights; /* in [n], each from 0 to KM_MAX_WEIGHT; NULL means 1 for all */
-    km_type type;          /* of the points, and of every centroid array passed with them */
+    km_type type;
     km_memory memory;
+
+    /* in [d] each, on the host, or both NULL. Column j is read as (x - center[j]) / scale[j], and
+     * centroids and distances are in those units. */
+    const double *center, *scale;
 } km_points;
 
 /* Dense, unweighted points in host memory. Set the other fields on the result. */
 static inline km_points km_points_of(km_type type, const void *data, int64_t n, int64_t d) {
-    km_points points = {sizeof(km_points), data, n, d, 0, NULL, type, KM_MEMORY_HOST};
+    km_points points = {sizeof(km_points), data, n, d, 0, NULL, type, KM_MEMORY_HOST, NULL, NULL};
     return points;
 }
 static inline km_points km_points_f32(const float *data, int64_t n, int64_t d) {
@@ -126,6 +144,13 @@ typedef enum km_stop {
     KM_STOP_DISTANCE = 1  /* no centroid moved further than tol */
 } km_stop;
 
+/* The default `tol`. With KM_STOP_VARIANCE the movement is then compared with the error of a
+ * typical point, which no outlier inflates. With KM_STOP_DISTANCE it means 1e-4. */
+#define KM_TOL_AUTO (-1e300)
+
+/* The default `refine`: yes for a small problem, unless the start is given. */
+#define KM_REFINE_AUTO INT32_MIN
+
 typedef enum km_empty {
     KM_EMPTY_REFILL = 0, /* an empty cluster takes the point furthest from its own centroid */
     KM_EMPTY_KEEP = 1    /* an empty cluster keeps its centroid */
@@ -163,19 +188,19 @@ typedef struct km_options {
     int64_t trials;    /* candidates a centre in k-means++; [0] means 2 + floor(ln k) */
     int64_t n_init;    /* [1] restarts; the lowest inertia wins. A given start runs once */
     int64_t max_iter;  /* [300] iterations of a run; with 0 the start is the result */
-    double tol;        /* [1e-4] see km_stop */
+    double tol;        /* [KM_TOL_AUTO] see km_stop */
     int64_t sample;    /* [0] if from 1 to n - 1, train on that many rows, then label all */
     km_init init;      /* [KM_INIT_KMEANSPP] */
     km_stop stop;      /* [KM_STOP_VARIANCE] */
     km_empty empty;    /* [KM_EMPTY_REFILL] */
     km_metric metric;  /* [KM_METRIC_EUCLIDEAN] */
-    int32_t refine;    /* [0] if not 0, improve each restart by breathing k-means */
+    int32_t refine;    /* [KM_REFINE_AUTO] if not 0, improve each restart by breathing k-means */
 
     /* Where to compute it. None of these changes a result. */
     km_engine engine;     /* [KM_ENGINE_FUSED] */
     km_device device;     /* [KM_DEVICE_AUTO] */
     int32_t device_index; /* [-1] which GPU; -1 is the thread's current one */
-    int64_t threads;      /* CPU threads; [0] is OpenMP's default */
+    int64_t threads;      /* CPU threads at most; [0] is the cores that the process may use */
     int64_t memory_limit; /* bytes of GPU memory, past which points stream from the host; [0] is
                              what is free. On the CPU it sets the size of a chunk */
     void *stream;         /* a cudaStream_t that the call runs on; [NULL] is the default stream for
@@ -189,6 +214,10 @@ typedef struct km_options {
     km_allreduce_fn allreduce; /* [NULL] */
     void *allreduce_data;
     int32_t rank, ranks; /* [0] of [1] */
+
+    /* [NULL] Called with progress_data on the calling thread, several times a second and inside a
+     * long pass too. A result other than 0 ends the call with KM_CANCELLED. */
+    int (*interrupt)(void *data);
 } km_options;
 
 /* Fills the first `size` bytes with the defaults. C and C++ call km_default_options instead. */
@@ -223,7 +252,15 @@ KM_API km_status km_predict(km_context *context, const km_points *points, const 
                             int64_t k, const km_options *options, int32_t *labels,
                             double *squared_distances);
 
-/* The Euclidean distance from each point to each centroid, rounded to the points' type.
+/* The m nearest of the k centroids to each point, the nearest first and the lowest index on a tie.
+ *   centroids          in  [k][d]
+ *   labels             out [n][m], optional
+ *   squared_distances  out [n][m], optional */
+KM_API km_status km_nearest_m(km_context *context, const km_points *points, const void *centroids,
+                              int64_t k, int64_t m, const km_options *options, int32_t *labels,
+                              double *squared_distances);
+
+/* The Euclidean distance from each point to each centroid, rounded to the centroids' type.
  *   centroids  in  [k][d]
  *   distances  out [n][k] */
 KM_API km_status km_distances(km_context *context, const km_points *points, const void *centroids,
@@ -291,6 +328,12 @@ typedef struct km_report {
     double loop_ms;     /* iterations, convergence checks and refinement */
     double finish_ms;   /* the last assignment and the inertia */
     double download_ms; /* results to the caller's arrays */
+
+    /* How the call ran. None of this but `refined` has a bearing on the result. */
+    const char *route;         /* how the engine found the labels, such as "hopper"; never NULL */
+    int64_t engine_iterations; /* that the engine ran in a loop of its own, over all restarts */
+    int64_t streamed_rows;     /* that came from the host in every pass */
+    int32_t refined;           /* 1 when the winning restart was refined */
 } km_report;
 
 /* The report of the context's last call, valid until its next one. Never NULL. */

@@ -1,12 +1,27 @@
 # The library: one set of objects, as the shared `keymeans` and as `keymeans_static`.
 
 add_library(km_objects OBJECT
-  api.c batch.c breathing.c check.c data.c engines.c host_view.c job.c kmeanspp.c lloyd.c
-  moments.c options.c passes.c refill.c scalable.c seeding.c select.c tally.c tasks.c
+  api.c call.c check.c data.c engines.c gather.c job.c kmeanspp.c lloyd.c open.c options.c score.c
+  tasks.c train.c
   ../core/host_device.c ../core/team.c ../core/workspace.c
   ../host_ref/kmeanspp.c ../host_ref/lloyd.c ../host_ref/rows.c)
 set(km_parts km_objects)
-add_subdirectory(../ops/cpu ${PROJECT_BINARY_DIR}/ops/cpu)
+set(km_thrust_sources thrust_engine.cu)
+
+# The lab's archive has neither of these folders.
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras)
+  target_sources(km_objects PRIVATE
+    extras/api.c extras/batch.c extras/breathing.c extras/moments.c extras/refill.c extras/review.c
+    extras/scalable.c extras/select.c extras/subset.c extras/tally.c extras/tasks.c
+    ../host_ref/queries.c)
+  list(APPEND km_thrust_sources extras/thrust_queries.cu)
+  target_compile_definitions(km_objects PRIVATE KM_HAVE_EXTRAS)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/ops/cpu)
+  add_subdirectory(../ops/cpu ${PROJECT_BINARY_DIR}/ops/cpu)
+  target_compile_definitions(km_objects PRIVATE KM_HAVE_CPU_KERNELS)
+endif()
+
 set(km_libraries Threads::Threads m)
 
 if(KM_HAVE_OPENMP)
@@ -14,7 +29,7 @@ if(KM_HAVE_OPENMP)
 endif()
 
 if(KM_HAVE_THRUST_CPU)
-  km_thrust_objects(km_thrust_cpu CPU thrust_engine.cu)
+  km_thrust_objects(km_thrust_cpu CPU ${km_thrust_sources})
   # Thrust's own headers pick a system by binding a reference to a null tag, which they never read.
   get_target_property(wrapper km_thrust_cpu SOURCES)
   set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
@@ -23,7 +38,7 @@ if(KM_HAVE_THRUST_CPU)
 endif()
 
 if(KM_HAVE_CUDA)
-  km_thrust_objects(km_thrust_cuda CUDA thrust_engine.cu)
+  km_thrust_objects(km_thrust_cuda CUDA ${km_thrust_sources})
   list(APPEND km_parts km_thrust_cuda)
   list(APPEND km_libraries CUDA::cudart_static)
   add_subdirectory(../ops/cuda ${PROJECT_BINARY_DIR}/ops/cuda)

@@ -1,5 +1,4 @@
-/* The one scan of the values: it fixes the digits, and refuses what rule 10 refuses. */
-#include "pipeline/data.h"
+#include "pipeline/check.h"
 
 #include <stdio.h>
 
@@ -7,54 +6,73 @@ static bool is_allowed(km_range range) {
     return range.greatest <= km_bits_of(KM_MAX_VALUE);
 }
 
-/* Names the first bad row of a host array, if it has one, and says whether it did. */
-static bool refuse_rows(km_data *data, const void *rows, int64_t n, int64_t first, bool normalized,
-                        const char *noun, km_report *report) {
-    km_workspace *ws = data->job->ws;
-    int64_t d = data->points.d;
-    for (int64_t i = 0; i < n; i++) {
-        long long row = first + i;
-        bool has_length = false;
-        for (int64_t j = 0; j < d; j++) {
-            double value = km_load(data->points.type, rows, i * d + j);
-            has_length = has_length || value * value > 0;
-            if (is_allowed(km_range_of(value)))
-                continue;
-            char fault[64];
-            snprintf(fault, sizeof fault, "%g, which is past the limit of 1e100", value);
-            km_fail(ws, KM_ERROR_VALUE, "%s %lld, column %lld is %s", noun, row, (long long)j,
-                    isnan(value)   ? "NaN"
-                    : isinf(value) ? "infinity"
-                                   : fault);
-            report->error_row = row;
-            report->error_column = j;
-            return true;
-        }
-        if (normalized && !has_length) {
-            km_fail(ws, KM_ERROR_VALUE,
-                    "%s %lld has length 0, so it has no direction for the cosine metric", noun,
-                    row);
-            report->error_row = row;
-            return true;
-        }
+/* Sets the rows' lengths, if they have any, and scans them. */
+static km_range scan(km_data *data, km_chunk *chunk) {
+    km_model model = km_bare_model(data, 0);
+    double *lengths = (double *)chunk->rows.lengths;
+    if (lengths && km_ok(model.ws)) {
+        km_chunk before = *chunk;
+        before.rows.lengths = NULL;
+        data->job->stages.lengths(&model, &before, lengths);
     }
-    return false;
+    return km_ok(model.ws) ? data->job->stages.scan(&model, chunk) : km_range_empty();
+}
+
+/* Says what is wrong with a point on the host, if anything. */
+static void refuse_point(km_data *data, km_point point, bool normalized, const char *noun,
+                         long long row, km_report *report) {
+    km_workspace *ws = data->job->ws;
+    for (int64_t j = 0; j < data->points.d; j++) {
+        double value = km_coordinate(point, j), stored = km_load(point.type, point.values, j);
+        if (is_allowed(km_range_of(value)))
+            continue;
+        char fault[80];
+        snprintf(fault, sizeof fault, "%g, which is past the limit %s", stored,
+                 point.center ? "once it is standardised" : "of 1e100");
+        km_fail(ws, KM_ERROR_VALUE, "%s %lld, column %lld is %s", noun, row, (long long)j,
+                isnan(stored) ? "NaN" : (isinf(stored) ? "infinity" : fault));
+        report->error_row = row;
+        report->error_column = j;
+        return;
+    }
+    if (normalized && isnan(km_length(point, data->points.d))) {
+        km_fail(ws, KM_ERROR_VALUE,
+                "%s %lld has length 0, so it has no direction for the cosine metric", noun, row);
+        report->error_row = row;
+    }
 }
 
 /* The scan says only that some row is bad, so read the caller's rows again to find it. */
-static void refuse_chunk(km_data *data, const km_chunk *chunk) {
+static void refuse_rows(km_data *data, km_rows rows, const km_chunk *chunk, const char *noun,
+                        km_report *report) {
     km_workspace *ws = data->job->ws;
-    int64_t row = km_row_bytes(data), block = km_ceil_div(4 << 20, row);
-    void *rows = km_alloc_host(ws, block * row);
-    for (int64_t i = 0; i < chunk->n && km_ok(ws); i += block) {
-        int64_t n = KM_MIN(block, chunk->n - i), first = chunk->first + i;
-        km_transfer part = km_rows_transfer(data, rows, first - data->first, n);
-        ws->device->copy(ws, &part, 0);
-        ws->device->wait(ws, 0);
-        if (km_ok(ws))
-            refuse_rows(data, rows, n, first, data->normalizes, "row", data->job->report);
+    int64_t element = km_type_bytes(rows.type), bytes = data->points.d * element;
+    int64_t block = km_ceil_div(4 << 20, bytes);
+    km_rows copy = rows;
+    copy.values = km_alloc_host(ws, block * bytes);
+    copy.stride = data->points.d;
+    for (int64_t i = 0; i < chunk->n && km_ok(ws); i++) {
+        if (i % block == 0) {
+            km_transfer part = {(void *)copy.values, km_rows_from(rows, i).values,
+                                rows.stride * element, bytes, KM_MIN(block, chunk->n - i)};
+            ws->device->copy(ws, &part, 0);
+            ws->device->wait(ws, 0);
+        }
+        refuse_point(data, km_point_at(&copy, i % block), chunk->rows.lengths, noun,
+                     chunk->first + i, report);
     }
-    km_fail(ws, KM_ERROR_VALUE, "the points changed while they were being read");
+    km_fail(ws, KM_ERROR_VALUE, "the %ss changed while they were being read", noun);
+}
+
+void km_check_rows(km_data *data, km_chunk rows) {
+    data->value_range = km_range_union(data->value_range, scan(data, &rows));
+    if (is_allowed(data->value_range))
+        return;
+    km_rows given = km_dense_rows(data->points.type, data->points.data, data->points.stride);
+    given.center = data->points.center;
+    given.scale = data->points.scale;
+    refuse_rows(data, km_rows_from(given, rows.first - data->first), &rows, "row",
+                data->job->report);
 }
 
 typedef struct findings {
@@ -64,15 +82,13 @@ typedef struct findings {
 
 static void check_weights(km_data *data, findings *found) {
     km_workspace *ws = data->job->ws;
-    int64_t n = data->points.n;
-    data->weights = data->points.weights;
-    if (data->points.memory != KM_MEMORY_HOST) {
-        double *copy = km_alloc_host(ws, n * (int64_t)sizeof(double));
-        km_fetch(ws, copy, data->points.weights, n * (int64_t)sizeof(double));
-        data->weights = copy;
+    km_data_column *column = &data->columns[KM_WEIGHTS];
+    if (!column->host) {
+        column->host = km_alloc_host(ws, data->points.n * column->bytes);
+        km_fetch(ws, column->host, column->resident, data->points.n * column->bytes);
     }
-    for (int64_t i = 0; i < n && km_ok(ws); i++) {
-        double weight = data->weights[i];
+    for (int64_t i = 0; i < data->points.n && km_ok(ws); i++) {
+        double weight = km_host_weights(data)[i];
         found->weights = km_range_union(found->weights, km_range_of(weight));
         found->positive -= weight == 0;
         if (!(weight >= 0 && weight <= KM_MAX_WEIGHT)) {
@@ -84,18 +100,12 @@ static void check_weights(km_data *data, findings *found) {
     }
 }
 
-void km_check_rows(km_data *data, km_model *model, km_chunk *rows) {
-    data->value_range = km_range_union(data->value_range, data->job->stages.scan(model, rows));
-    if (!is_allowed(data->value_range))
-        refuse_chunk(data, rows);
-}
-
 void km_finish_check(km_data *data) {
     km_job *job = data->job;
-    km_model model = km_bare_model(data, 0);
-    for (km_chunk *chunk = km_first_chunk(data, KM_READS_ROWS); chunk; chunk = km_next_chunk(data))
-        if (km_is_streamed(data, chunk - data->chunks))
-            km_check_rows(data, &model, chunk);
+    int touches = KM_READS(KM_VALUES) | KM_WRITES(KM_LENGTHS);
+    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data))
+        if (chunk->first - data->first >= data->resident_rows)
+            km_check_rows(data, *chunk);
     findings own = {data->value_range, km_range_empty(), data->points.n};
     if (data->points.weights)
         check_weights(data, &own);
@@ -108,20 +118,17 @@ void km_finish_check(km_data *data) {
     }
 }
 
-void km_load_centroids(km_data *data, const void *given, int64_t k, bool normalize,
+void km_take_centroids(km_data *data, const void *given, int64_t k, bool normalize,
                        void *centroids) {
-    km_job *job = data->job;
     km_model model = km_bare_model(data, k);
-    km_chunk rows = {.rows = centroids, .n = k, .stride = model.d};
-    km_copy(job->ws, centroids, given, km_centroid_bytes(&model));
-    if (normalize && km_ok(job->ws))
-        job->stages.normalize(&model, &rows, NULL, centroids);
-    if (!km_ok(job->ws) || is_allowed(job->stages.scan(&model, &rows)))
-        return;
-
+    km_mark mark = km_take_mark(model.ws);
+    km_chunk chunk = {.rows = km_dense_rows(model.type, centroids, model.d), .n = k};
+    chunk.rows.lengths = normalize ? km_alloc(model.ws, k * (int64_t)sizeof(double)) : NULL;
+    km_copy(model.ws, centroids, given, km_centroid_bytes(&model));
     km_report unused; /* the report's place is always one in the points */
-    void *copy = km_alloc_host(job->ws, km_centroid_bytes(&model));
-    km_fetch(job->ws, copy, given, km_centroid_bytes(&model));
-    if (km_ok(job->ws) && !refuse_rows(data, copy, k, 0, normalize, "centroid", &unused))
-        km_fail(job->ws, KM_ERROR_VALUE, "the centroids changed while they were being read");
+    if (!is_allowed(scan(data, &chunk)))
+        refuse_rows(data, km_dense_rows(model.type, given, model.d), &chunk, "centroid", &unused);
+    if (normalize && km_ok(model.ws))
+        data->job->stages.gather(&model, &chunk, centroids);
+    km_release(model.ws, mark);
 }

@@ -2,11 +2,19 @@
 
 #include "core/host_device.h"
 #include "host_ref/host_ref.h"
-#include "ops/cpu/cpu.h"
 
+#ifdef KM_HAVE_CPU_KERNELS
+#include "ops/cpu/cpu.h"
+#endif
 #ifdef KM_HAVE_CUDA
 #include "ops/cuda/device.h"
 #include "ops/cuda/stages.h"
+#endif
+
+#ifdef KM_HAVE_EXTRAS
+#define KM_IF_EXTRAS(statement) statement
+#else
+#define KM_IF_EXTRAS(statement)
 #endif
 
 /* In multiply-adds. A core does about WORK_TO_START_CUDA while CUDA starts (0.3 s), and
@@ -17,6 +25,7 @@
 
 static bool cpu_stages(km_engine engine, km_stages *stages) {
     *stages = km_ref_stages();
+    KM_IF_EXTRAS(km_ref_query_stages(stages));
     if (engine == KM_ENGINE_SEQ)
         return true;
     stages->iterate = NULL;
@@ -24,17 +33,23 @@ static bool cpu_stages(km_engine engine, km_stages *stages) {
 #ifdef KM_HAVE_THRUST_CPU
     if (engine == KM_ENGINE_THRUST) {
         km_thrust_stages_on_cpu(stages);
+        KM_IF_EXTRAS(km_thrust_queries_on_cpu(stages));
         return true;
     }
 #endif
+#ifdef KM_HAVE_CPU_KERNELS
     km_cpu_fused_stages(stages);
     return engine == KM_ENGINE_FUSED;
+#else
+    return false;
+#endif
 }
 
 #ifdef KM_HAVE_CUDA
 static bool cuda_stages(km_engine engine, km_stages *stages) {
     *stages = (km_stages){0};
     km_thrust_stages_on_cuda(stages);
+    KM_IF_EXTRAS(km_thrust_queries_on_cuda(stages));
     if (engine == KM_ENGINE_THRUST)
         return true;
     km_cuda_default_stages(stages);

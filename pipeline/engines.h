@@ -11,12 +11,21 @@ extern "C" {
 /* Fills the table for KM_DEVICE_CPU or KM_DEVICE_CUDA. False when the build has no such engine. */
 bool km_engine_stages(km_engine engine, km_device device, km_stages *stages);
 
-/* The thrust engine, once for each of Thrust's systems. Each sets every stage that is required. */
+/* The thrust engine, once for each of Thrust's systems. The second pair sets the queries. */
 void km_thrust_stages_on_cpu(km_stages *stages);
 void km_thrust_stages_on_cuda(km_stages *stages);
+void km_thrust_queries_on_cpu(km_stages *stages);
+void km_thrust_queries_on_cuda(km_stages *stages);
 
 /* What a context keeps of a GPU between calls. */
 typedef struct km_cuda km_cuda;
+
+#define KM_MOST_WORKERS 16
+
+/* The same, once for each thread that has run problems of a batch on it. */
+typedef struct km_gpus {
+    km_cuda *of_worker[KM_MOST_WORKERS];
+} km_gpus;
 
 /* Gives the job its device, threads and stages. `passes` is about how often the call will compare
  * every point with k centroids. On failure the job has the CPU, and an error. */

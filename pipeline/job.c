@@ -9,7 +9,7 @@ km_job km_job_alone(const km_job *job) {
 
 void km_report_progress(km_job *job, km_phase phase, int64_t done, int64_t total) {
     const km_options *options = &job->options;
-    if (!options->progress || !km_ok(job->ws))
+    if (km_interrupted(job->ws) || !options->progress)
         return;
     km_progress progress = {phase, job->restart, options->n_init, done, total};
     if (options->progress(&progress, options->progress_data))

@@ -24,6 +24,16 @@ km_job km_job_alone(const km_job *job);
 /* Tells the caller's callback, which may cancel. */
 void km_report_progress(km_job *job, km_phase phase, int64_t done, int64_t total);
 
+static inline bool km_is_watched(const km_job *job) {
+    return job->options.progress || job->ws->interrupt;
+}
+
+/* The report names the route of the main run, not those that prepare or refine it. */
+static inline void km_note_route(km_job *job, const km_model *model) {
+    if (model->route && !job->charged_phase)
+        job->report->route = model->route;
+}
+
 static inline void km_lap(km_job *job, double *total) {
     job->ws->device->lap(job->ws, job->charged_phase ? job->charged_phase : total);
 }

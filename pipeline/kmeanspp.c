@@ -1,10 +1,10 @@
 /* Greedy k-means++ over chunks and ranks. A draw becomes a target on the exact prefix sums of
  * weight * D(x)^2, and descends to a rank, then to a chunk, then to a row. */
-#include "pipeline/seeding.h"
+#include "pipeline/kmeanspp.h"
 
 #include "core/random.h"
 #include "host_ref/host_ref.h"
-#include "pipeline/select.h"
+#include "pipeline/gather.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,6 @@ typedef struct seeder {
     int64_t k, trials;
     int64_t *rows, done;
     double *draws;          /* host [MOST_STEPS][trials] */
-    void *centres;          /* device [trials][d] */
     km_exact *chunk_totals; /* host [chunk_count] */
     km_exact *sums;         /* host [trials], for targets and then potentials */
 } seeder;
@@ -56,7 +55,7 @@ static int64_t first_centre(seeder *s) {
 
     km_exact own = {{0}};
     for (int64_t i = 0; i < data->points.n; i++) {
-        km_exact_add(&own, data->weights[i]);
+        km_exact_add(&own, km_host_weights(data)[i]);
         if (i % KM_MAX_CHUNK_ROWS == 0 || i == data->points.n - 1)
             km_exact_carry(&own);
     }
@@ -67,7 +66,7 @@ static int64_t first_centre(seeder *s) {
     km_exact target = km_exact_fraction(&total, s->draws[0]);
     int64_t row = 0;
     if (descend(totals, &target) == data->job->options.rank)
-        row = data->first + km_ref_locate(data->weights, NULL, data->points.n, &target);
+        row = data->first + km_ref_locate(km_host_weights(data), NULL, data->points.n, &target);
     km_allreduce(data->job, &row, 1);
     return row;
 }
@@ -75,11 +74,12 @@ static int64_t first_centre(seeder *s) {
 /* Brings `nearest` up to the last centre, and returns every rank's total. */
 static const km_exact *lower(seeder *s) {
     km_data *data = s->data;
-    km_rows_to_device(data, &s->rows[s->done - 1], 1, s->centres);
+    km_rows_to_device(data, &s->rows[s->done - 1], 1, s->model.centroids);
     memset(s->chunk_totals, 0, (size_t)data->chunk_count * sizeof(km_exact));
-    int needs = KM_READS_ROWS | KM_READS_NEAREST | KM_WRITES_NEAREST;
-    for (km_chunk *chunk = km_first_chunk(data, needs); chunk; chunk = km_next_chunk(data))
-        data->job->stages.lower(&s->model, chunk, s->centres, &s->chunk_totals[data->pass.at]);
+    int touches = KM_READS_ROWS | KM_READS(KM_NEAREST) | KM_WRITES(KM_NEAREST);
+    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data))
+        data->job->stages.lower(&s->model, chunk, s->model.centroids,
+                                &s->chunk_totals[data->pass.at]);
     km_exact own = sum_of(s->chunk_totals, data->chunk_count);
     return km_allgather(data->job, &own, sizeof own);
 }
@@ -97,8 +97,8 @@ static void locate(seeder *s, const km_exact *rank_totals, const km_exact *total
     for (int64_t t = 0, run = 0; t < s->trials; t += run) {
         for (run = 1; t + run < s->trials && chunk_of[t + run] == chunk_of[t];)
             run++;
-        km_chunk *chunk =
-            chunk_of[t] < 0 ? NULL : km_only_chunk(data, chunk_of[t], KM_READS_NEAREST);
+        int touches = KM_READS(KM_WEIGHTS) | KM_READS(KM_NEAREST);
+        km_chunk *chunk = chunk_of[t] < 0 ? NULL : km_only_chunk(data, chunk_of[t], touches);
         for (; chunk; chunk = km_next_chunk(data)) {
             data->job->stages.locate(&s->model, chunk, &s->chunk_totals[chunk_of[t]], &s->sums[t],
                                      run, found);
@@ -113,11 +113,11 @@ static int64_t best_candidate(seeder *s, const int64_t *candidates) {
     km_data *data = s->data;
     if (s->trials == 1)
         return candidates[0];
-    km_rows_to_device(data, candidates, s->trials, s->centres);
+    km_rows_to_device(data, candidates, s->trials, s->model.centroids);
     memset(s->sums, 0, (size_t)s->trials * sizeof(km_exact));
-    int needs = KM_READS_ROWS | KM_READS_NEAREST;
-    for (km_chunk *chunk = km_first_chunk(data, needs); chunk; chunk = km_next_chunk(data))
-        data->job->stages.potentials(&s->model, chunk, s->centres, s->trials, s->sums);
+    int touches = KM_READS_ROWS | KM_READS(KM_NEAREST);
+    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data))
+        data->job->stages.potentials(&s->model, chunk, s->model.centroids, s->trials, s->sums);
     km_allreduce_exact(data->job, s->sums, s->trials);
 
     int64_t best = 0;
@@ -132,27 +132,34 @@ static int compare_rows(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static uint64_t any_unused(const km_data *data, int64_t i, const void *about) {
-    const int64_t *used = about; /* a count, then that many rows in order */
-    int64_t row = data->first + i;
-    return bsearch(&row, used + 1, (size_t)used[0], sizeof row, compare_rows) ? KM_LEFT_OUT : 0;
-}
-
 /* A total of 0 stays 0, so all the remaining centres are the lowest unused rows. */
 static void take_unused_rows(seeder *s) {
-    int64_t *used = km_alloc_host(s->model.ws, (s->done + 1) * (int64_t)sizeof(int64_t));
+    km_data *data = s->data;
+    int64_t *used = km_alloc_host(s->model.ws, s->k * (int64_t)sizeof(int64_t)), found = s->done;
     if (!used)
         return;
-    used[0] = s->done;
-    memcpy(used + 1, s->rows, (size_t)s->done * sizeof(int64_t));
-    qsort(used + 1, (size_t)s->done, sizeof(int64_t), compare_rows);
-    km_select_rows(s->data, any_unused, used, s->k - s->done, s->rows + s->done);
+    memcpy(used, s->rows, (size_t)s->done * sizeof(int64_t));
+    qsort(used, (size_t)s->done, sizeof(int64_t), compare_rows);
+    for (int64_t i = 0, row = data->first; i < data->points.n && found < s->k; i++, row++)
+        if (km_weighted(km_host_weights(data), i, 1) > 0 &&
+            !bsearch(&row, used, (size_t)s->done, sizeof row, compare_rows))
+            used[found++] = row;
+
+    /* Ours follow those of the earlier ranks. */
+    int64_t own = found - s->done, before = 0, *counts = km_allgather(data->job, &own, sizeof own);
+    for (int rank = 0; counts && rank < data->job->options.rank; rank++)
+        before += counts[rank];
+    for (int64_t c = s->done; c < s->k; c++)
+        s->rows[c] = c - before >= s->done && c - before < found ? used[c - before] : 0;
+    km_allreduce(data->job, s->rows + s->done, s->k - s->done);
     s->done = s->k;
 }
 
 static void renew_model(seeder *s) {
     km_release(s->model.ws, s->model_mark);
-    s->model = km_bare_model(s->data, s->trials);
+    void *room = s->model.centroids;
+    s->model = km_new_model(s->data, s->trials);
+    s->model.centroids = room;
 }
 
 static void one_round(seeder *s) {
@@ -177,7 +184,7 @@ static bool many_rounds(seeder *s, km_chunk *whole) {
     double work = (double)whole->n * (double)s->model.d * (double)s->trials;
     double watched = fmax((job->ws->device->shares_host_memory ? 1e8 : 1e11) / work, 1);
     int64_t steps = KM_MIN(s->k - s->done, MOST_STEPS);
-    if (job->options.progress)
+    if (km_is_watched(job))
         steps = (int64_t)fmin((double)steps, watched);
 
     draw_rounds(s, steps);
@@ -194,15 +201,15 @@ void km_kmeanspp(km_data *data, int64_t k, int64_t *rows) {
     km_workspace *ws = job->ws;
     km_mark mark = km_take_mark(ws);
     int64_t trials = job->options.trials ? job->options.trials : 2 + (int64_t)log((double)k);
-    seeder s = {.data = data, .model = km_bare_model(data, trials), .k = k, .trials = trials};
+    seeder s = {.data = data, .model = km_new_model(data, trials), .k = k, .trials = trials};
     s.rows = rows;
     s.draws = km_alloc_host(ws, KM_MIN(k, MOST_STEPS) * trials * (int64_t)sizeof(double));
-    s.centres = km_alloc(ws, trials * km_row_bytes(data));
+    s.model.centroids = km_alloc(ws, km_centroid_bytes(&s.model));
     s.chunk_totals = km_alloc_host(ws, data->chunk_count * (int64_t)sizeof(km_exact));
     s.sums = km_alloc_host(ws, trials * (int64_t)sizeof(km_exact));
     s.model_mark = km_take_mark(ws);
     if (km_ok(ws)) {
-        km_reset_nearest(data);
+        km_fill_column(data, KM_NEAREST, 0x7f); /* eight of them make 1.4e306 */
         rows[0] = first_centre(&s);
         s.done = 1;
     }

@@ -1,45 +1,35 @@
 #include "pipeline/lloyd.h"
 
+#include "pipeline/score.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/refill.h"
+#include "pipeline/extras/review.h"
+#endif
+
 typedef struct loop {
     km_data *data;
     km_model model;
-    km_rule rule;
+    km_rule *rule;
     int64_t max_iter;
-    bool spherical;
     km_run run;
 
     /* Where the sums go when they must be changed: joined over ranks, or refilled. The model's own
      * stay as the engine left them, since it may be adding to them from one pass to the next. */
     int64_t *host_totals, *totals;
+#ifdef KM_HAVE_EXTRAS
     km_refill_memory refills;
-    void *zeros; /* [k][d], for a spherical update */
+    km_reviewer reviewer;
+#endif
 } loop;
-
-static void assign_and_aggregate(km_data *data, km_model *model) {
-    const km_stages *stages = &data->job->stages;
-    bool revises = stages->incremental && !model->fresh;
-    if (model->sums && !revises)
-        km_fill(model->ws, model->sums, 0, km_sum_bytes(model));
-    int needs = KM_READS_ROWS | KM_WRITES_LABELS | (model->fresh ? 0 : KM_READS_LABELS);
-    for (km_chunk *chunk = km_first_chunk(data, needs); chunk; chunk = km_next_chunk(data)) {
-        stages->assign(model, chunk);
-        if (model->sums && stages->aggregate && km_ok(model->ws))
-            stages->aggregate(model, chunk);
-    }
-    model->fresh = false;
-}
 
 static km_step update_and_converge(loop *lloyd, const int64_t *sums) {
     const km_stages *stages = &lloyd->data->job->stages;
     km_model *model = &lloyd->model;
     if (km_ok(model->ws))
-        stages->update(model, sums, lloyd->spherical ? lloyd->zeros : model->centroids);
-    if (km_ok(model->ws) && lloyd->spherical) {
-        /* An empty cluster now has a mean of 0, and like any such mean it keeps its centroid. */
-        km_chunk means = {.rows = model->next, .n = model->k, .stride = model->d};
-        stages->normalize(model, &means, model->centroids, model->next);
-    }
-    return km_ok(model->ws) ? stages->converge(model, sums, lloyd->rule.stop) : (km_step){0, 0};
+        stages->update(model, sums);
+    if (km_ok(model->ws) && model->spherical)
+        stages->normalize(model, sums);
+    return km_ok(model->ws) ? stages->converge(model, sums, lloyd->rule->stop) : (km_step){0, 0};
 }
 
 static void fetch_totals(loop *lloyd) {
@@ -59,119 +49,115 @@ static km_step update_from_totals(loop *lloyd) {
     return update_and_converge(lloyd, lloyd->totals);
 }
 
-/* The rest of an iteration, once this rank's sums are in. */
-static void finish_iteration(loop *lloyd) {
-    bool alone = lloyd->data->job->options.ranks == 1, same_labels = false;
+/* One iteration, or as much of it as comes before a refill. */
+static void take_step(loop *lloyd) {
+    bool alone = lloyd->data->job->options.ranks == 1;
+    km_assign(lloyd->data, &lloyd->model);
     if (!alone)
         fetch_totals(lloyd);
     km_step step =
         alone ? update_and_converge(lloyd, lloyd->model.sums) : update_from_totals(lloyd);
-    if (step.empty && lloyd->rule.refill) {
-        if (alone)
-            fetch_totals(lloyd);
-        same_labels = km_refill(lloyd->data, &lloyd->model, lloyd->run.iterations, &lloyd->refills,
-                                lloyd->host_totals);
-        step = update_from_totals(lloyd);
-    }
-    km_swap_centroids(&lloyd->model);
-    lloyd->run.iterations++;
-    lloyd->run.converged = same_labels || km_converged(&lloyd->rule, step.movement);
-    lloyd->run.needs_refill = false;
+    if (km_take_step(&lloyd->run, lloyd->rule, step))
+        km_swap_centroids(&lloyd->model);
 }
 
-/* How many iterations an engine may run unwatched: a few milliseconds' worth, if anyone watches. */
-static int64_t steps_at_once(const loop *lloyd) {
+#ifdef KM_HAVE_EXTRAS
+/* Completes an iteration that needs a refill, and then has the last word on stopping. */
+static void look(loop *lloyd) {
+    bool cycles = false;
+    if (lloyd->run.needs_refill) {
+        if (lloyd->data->job->options.ranks == 1)
+            fetch_totals(lloyd);
+        cycles = km_refill(lloyd->data, &lloyd->model, lloyd->run.iterations, &lloyd->refills,
+                           lloyd->host_totals);
+        km_take_step(&lloyd->run, lloyd->rule, (km_step){update_from_totals(lloyd).movement, 0});
+        km_swap_centroids(&lloyd->model);
+    }
+    if (cycles)
+        lloyd->run.converged = true;
+    else
+        km_review(&lloyd->reviewer, lloyd->data, &lloyd->model, lloyd->rule, &lloyd->run);
+}
+#endif
+
+/* How far an engine may run by itself: a few milliseconds' worth, if anyone watches. */
+static int64_t next_look(const loop *lloyd) {
     const km_model *model = &lloyd->model;
-    int64_t left = lloyd->max_iter - lloyd->run.iterations;
-    if (!lloyd->data->job->options.progress)
-        return left;
+    int64_t last = lloyd->max_iter;
+#ifdef KM_HAVE_EXTRAS
+    last = KM_MIN(last, km_next_review(lloyd->data, lloyd->rule, &lloyd->run));
+#endif
     double work = (double)lloyd->data->total * (double)model->d * (double)(model->k + 16);
     double steps = (model->ws->device->shares_host_memory ? 1e7 : 1e12) / work;
-    return (int64_t)fmin((double)left, fmin(fmax(steps, 1), 256));
+    int64_t watched = lloyd->run.iterations + (int64_t)fmin(fmax(steps, 1), 256);
+    return km_is_watched(lloyd->data->job) ? KM_MIN(last, watched) : last;
 }
 
 static void iterate(loop *lloyd) {
     km_job *job = lloyd->data->job;
     km_model *model = &lloyd->model;
-    km_chunk *whole = job->stages.iterate && !lloyd->spherical ? km_whole_chunk(lloyd->data) : NULL;
+    km_chunk *whole = job->stages.iterate ? km_whole_chunk(lloyd->data) : NULL;
+    whole = whole && whole->n <= km_rows_between_looks(lloyd->data, model) ? whole : NULL;
     if (whole)
         km_fill(job->ws, model->sums, 0, km_sum_bytes(model));
 
-    while (km_ok(job->ws) && !lloyd->run.converged && lloyd->run.iterations < lloyd->max_iter) {
-        if (!whole ||
-            !job->stages.iterate(model, whole, &lloyd->rule, steps_at_once(lloyd), &lloyd->run)) {
-            assign_and_aggregate(lloyd->data, model);
-            finish_iteration(lloyd);
-        } else if (lloyd->run.needs_refill) {
-            finish_iteration(lloyd);
-        }
+    while (km_ok(job->ws) && km_goes_on(&lloyd->run, lloyd->max_iter)) {
+        int64_t before = lloyd->run.iterations;
+        if (whole && job->stages.iterate(model, whole, lloyd->rule, next_look(lloyd), &lloyd->run))
+            job->report->engine_iterations += lloyd->run.iterations - before;
+        else
+            take_step(lloyd);
+#ifdef KM_HAVE_EXTRAS
+        look(lloyd);
+#endif
         if (job->charged_phase != &job->report->prepare_ms)
             km_report_progress(job, KM_PHASE_LLOYD, lloyd->run.iterations, lloyd->max_iter);
     }
 }
 
-km_exact km_measure(km_data *data, km_model *model) {
-    km_exact inertia = {{0}};
-    int needs = KM_READS_ROWS | KM_READS_LABELS | KM_WRITES_NEAREST;
-    for (km_chunk *chunk = km_first_chunk(data, needs); chunk; chunk = km_next_chunk(data))
-        data->job->stages.measure(model, chunk, &inertia);
-    km_allreduce_exact(data->job, &inertia, 1);
-    return inertia;
-}
-
-static km_outcome run(loop *lloyd, void *centroids, int64_t k) {
+static km_outcome run(loop *lloyd, void *centroids, int64_t k, bool spherical) {
     km_data *data = lloyd->data;
     km_workspace *ws = data->job->ws;
     km_mark mark = km_take_mark(ws);
     km_model *model = &lloyd->model;
-    *model = km_bare_model(data, k);
+    *model = km_new_model(data, k);
     model->centroids = centroids;
+    model->next = km_alloc(ws, km_centroid_bytes(model));
     model->layout = km_data_layout(data);
-    if (lloyd->max_iter) {
-        model->next = km_alloc(ws, km_centroid_bytes(model));
-        model->sums = km_alloc(ws, km_sum_bytes(model));
-        if (lloyd->spherical) {
-            lloyd->zeros = km_alloc(ws, km_centroid_bytes(model));
-            km_fill(ws, lloyd->zeros, 0, km_centroid_bytes(model));
-        }
-        iterate(lloyd);
-        km_lap(data->job, &data->job->report->loop_ms);
-    }
+    model->sums = km_alloc(ws, km_sum_bytes(model));
+    model->spherical = spherical;
+    iterate(lloyd);
+    km_note_route(data->job, model);
+    km_lap(data->job, &data->job->report->loop_ms);
 
     model->sums = NULL;
-    assign_and_aggregate(data, model);
-    km_outcome outcome = {km_measure(data, model), lloyd->run.iterations, lloyd->run.converged};
+    km_assign(data, model);
+    km_outcome outcome = {km_measure(data, model), lloyd->run};
     km_copy(ws, centroids, model->centroids, km_centroid_bytes(model));
     km_release(ws, mark);
     km_lap(data->job, &data->job->report->finish_ms);
     return outcome;
 }
 
-km_outcome km_lloyd(km_data *data, void *centroids, int64_t k, const km_rule *rule) {
-    const km_job *job = data->job;
-    loop lloyd = {.data = data,
-                  .rule = *rule,
-                  .max_iter = job->options.max_iter,
-                  .spherical = job->options.metric == KM_METRIC_COSINE};
-    return run(&lloyd, centroids, k);
-}
-
-km_exact km_score(km_data *data, const void *centroids, int64_t k) {
-    loop lloyd = {.data = data};
-    return run(&lloyd, (void *)centroids, k).inertia;
+km_outcome km_lloyd(km_data *data, void *centroids, int64_t k, km_rule *rule) {
+    const km_options *options = &data->job->options;
+    loop lloyd = {.data = data, .rule = rule, .max_iter = options->max_iter};
+    if (!options->max_iter)
+        return (km_outcome){.inertia = km_score(data, centroids, k)};
+    return run(&lloyd, centroids, k, options->metric == KM_METRIC_COSINE);
 }
 
 /* The mean column variance is the unweighted inertia of one cluster, over n * d. */
 static double mean_variance(km_data *data) {
     km_job *job = data->job;
     km_mark mark = km_take_mark(job->ws);
-    void *mean = km_alloc(job->ws, km_row_bytes(data));
-    km_fill(job->ws, mean, 0, km_row_bytes(data));
+    void *mean = km_alloc(job->ws, km_bytes_a_centroid(data));
+    km_fill(job->ws, mean, 0, km_bytes_a_centroid(data));
 
     job->charged_phase = &job->report->prepare_ms;
     data->ignores_weights = true;
-    loop lloyd = {.data = data, .rule = {KM_STOP_DISTANCE, 0, false}, .max_iter = 1};
-    km_outcome one = run(&lloyd, mean, 1);
+    loop lloyd = {.data = data, .rule = &(km_rule){KM_STOP_DISTANCE, 0, false}, .max_iter = 1};
+    km_outcome one = run(&lloyd, mean, 1, false);
     data->ignores_weights = false;
     job->charged_phase = NULL;
 
@@ -182,7 +168,11 @@ static double mean_variance(km_data *data) {
 km_rule km_rule_for(km_data *data) {
     const km_options *options = &data->job->options;
     km_rule rule = {options->stop, options->tol, options->empty == KM_EMPTY_REFILL};
-    if (rule.stop == KM_STOP_VARIANCE && rule.limit > 0 && options->max_iter)
+    if (options->tol == KM_TOL_AUTO)
+        rule.limit = INFINITY;
+    else if (rule.stop == KM_STOP_VARIANCE && rule.limit > 0 && options->max_iter)
         rule.limit *= mean_variance(data);
+    if (options->metric == KM_METRIC_COSINE)
+        rule.limit = fmax(rule.limit, km_unit_noise(km_real_type(data->points.type), rule.stop));
     return rule;
 }

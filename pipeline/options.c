@@ -1,11 +1,14 @@
 #include "pipeline/options.h"
 
+#include "core/element.h"
+
 #include <stdlib.h>
 
 static const km_options default_options = {.size = sizeof(km_options),
                                            .n_init = 1,
                                            .max_iter = 300,
-                                           .tol = 1e-4,
+                                           .tol = KM_TOL_AUTO,
+                                           .refine = KM_REFINE_AUTO,
                                            .device_index = -1,
                                            .ranks = 1};
 
@@ -117,17 +120,28 @@ km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_require_range(ws, "metric", options.metric, KM_METRIC_EUCLIDEAN, KM_METRIC_COSINE);
     km_require_range(ws, "engine", options.engine, KM_ENGINE_FUSED, KM_ENGINE_SHMEM);
     km_require_range(ws, "device", options.device, KM_DEVICE_AUTO, KM_DEVICE_CUDA);
-    if (!(options.tol >= 0 && isfinite(options.tol)))
+    if (options.tol == KM_TOL_AUTO && options.stop == KM_STOP_DISTANCE)
+        options.tol = 1e-4;
+    if (options.tol != KM_TOL_AUTO && !(options.tol >= 0 && isfinite(options.tol)))
         km_fail(ws, KM_ERROR_ARGUMENT, "tol is %g, and must be finite and at least 0", options.tol);
     if (options.init == KM_INIT_GIVEN)
         options.n_init = 1;
     return options;
 }
 
+static void check_scaling(km_workspace *ws, const km_points *points) {
+    if (!points->center != !points->scale)
+        km_fail(ws, KM_ERROR_ARGUMENT, "the points have only one of center and scale");
+    for (int64_t j = 0; points->center && points->scale && j < points->d && km_ok(ws); j++)
+        if (!isfinite(points->center[j]) || !isfinite(points->scale[j]) || points->scale[j] == 0)
+            km_fail(ws, KM_ERROR_ARGUMENT, "column %lld has the center %g and the scale %g",
+                    (long long)j, points->center[j], points->scale[j]);
+}
+
 km_points km_read_points(km_workspace *ws, const km_points *given) {
     km_points points = {0};
     read_struct(ws, "points", given, SIZE_THROUGH(km_points, memory), &points, sizeof points);
-    km_require_range(ws, "the points' type", points.type, KM_FLOAT32, KM_FLOAT64);
+    km_require_range(ws, "the points' type", points.type, KM_FLOAT32, KM_LAST_TYPE);
     km_require_range(ws, "the points' memory", points.memory, KM_MEMORY_HOST, KM_MEMORY_CUDA);
     km_require_range(ws, "n", points.n, 0, KM_MAX_N);
     km_require_range(ws, "d", points.d, 1, KM_MAX_D);
@@ -141,6 +155,7 @@ km_points km_read_points(km_workspace *ws, const km_points *given) {
     if ((uintptr_t)points.data % (uintptr_t)km_type_bytes(points.type) ||
         (uintptr_t)points.weights % sizeof(double))
         km_fail(ws, KM_ERROR_ARGUMENT, "the points or weights are not aligned for their type");
+    check_scaling(ws, &points);
     return points;
 }
 

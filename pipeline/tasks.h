@@ -2,7 +2,7 @@
 #ifndef KM_PIPELINE_TASKS_H
 #define KM_PIPELINE_TASKS_H
 
-#include "pipeline/job.h"
+#include "pipeline/data.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,7 +11,7 @@ extern "C" {
 /* One problem's arguments, as keymeans.h describes them. Each task uses its own few. */
 typedef struct km_request {
     km_points points;
-    int64_t k;
+    int64_t k, m;
     const void *given; /* centroids in */
     void *centroids;   /* centroids out */
     int32_t *labels;
@@ -26,9 +26,12 @@ typedef void (*km_task_fn)(km_job *job, const km_request *request);
 
 void km_task_fit(km_job *job, const km_request *request);
 void km_task_predict(km_job *job, const km_request *request);
-void km_task_distances(km_job *job, const km_request *request);
-void km_task_seed(km_job *job, const km_request *request);
-void km_task_moments(km_job *job, const km_request *request);
+
+/* Opens the points, and returns the request's centroids on the device. Null on failure. */
+void *km_open_with_centroids(km_data *data, km_job *job, const km_request *request);
+
+/* Runs a task to its end, on a device that has been entered. False when it failed on any rank. */
+bool km_run_task(km_task_fn task, km_job *job, const km_request *request);
 
 #ifdef __cplusplus
 }

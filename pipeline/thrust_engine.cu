@@ -26,7 +26,7 @@ static void assign(km_model *m, km_chunk *chunk) {
                       nearest_centroid{{*m, *chunk}});
 }
 
-static groups group(km_workspace *ws, const km_chunk &chunk) {
+groups group(km_workspace *ws, const km_chunk &chunk) {
     groups g{temporary<int32_t>(ws, chunk.n), temporary<int32_t>(ws, chunk.n), uint32_t(chunk.n)};
     km_copy(ws, g.labels, chunk.labels, chunk.n * int64_t{sizeof(int32_t)});
     thrust::sequence(on(ws), g.rows, g.rows + g.n);
@@ -47,9 +47,9 @@ static void aggregate_slice(km_model *m, const km_chunk &slice) {
                      add_by_place{places, totals, m->sums});
 }
 
-static void update(km_model *m, const int64_t *sums, const void *fallback) {
+static void update(km_model *m, const int64_t *sums) {
     counter first(0), last(m->k * m->d);
-    mean_coordinate mean{*m, sums, fallback};
+    mean_coordinate mean{*m, sums};
     if (m->type == KM_FLOAT32)
         thrust::transform(on(m->ws), first, last, static_cast<float *>(m->next), mean);
     else
@@ -67,7 +67,7 @@ static void lower_into(km_model *m, km_chunk *chunk, const void *centre, double 
                        km_exact *total) {
     thrust::transform(on(m->ws), counter(0), counter(chunk->n), nearest,
                       lowered_distance{{*m, *chunk}, centre});
-    add_exactly(m->ws, nearest, chunk->weights, chunk->n, total);
+    add_exactly(m->ws, nearest, chunk->rows.weights, chunk->n, total);
 }
 
 static void lower(km_model *m, km_chunk *chunk, const void *centre, km_exact *total) {
@@ -106,7 +106,7 @@ static void locate(km_model *m, km_chunk *chunk, const km_exact *total, const km
 
 static void aggregate(km_model *m, km_chunk *chunk) {
     for (int64_t begin = 0; begin < chunk->n; begin += slice_rows(m))
-        aggregate_slice(m, km_slice(m, chunk, begin, slice_rows(m)));
+        aggregate_slice(m, km_slice(chunk, begin, slice_rows(m)));
 }
 
 static km_step converge(km_model *m, const int64_t *sums, km_stop stop) {
@@ -124,12 +124,7 @@ static km_step converge(km_model *m, const int64_t *sums, km_stop stop) {
 static void measure(km_model *m, km_chunk *chunk, km_exact *inertia) {
     thrust::transform(on(m->ws), counter(0), counter(chunk->n), chunk->nearest,
                       distance_to_own{{*m, *chunk}});
-    add_exactly(m->ws, chunk->nearest, chunk->weights, chunk->n, inertia);
-}
-
-static void rival(km_model *m, km_chunk *chunk) {
-    thrust::transform(on(m->ws), counter(0), counter(chunk->n), chunk->nearest,
-                      distance_to_rival{{*m, *chunk}});
+    add_exactly(m->ws, chunk->nearest, chunk->rows.weights, chunk->n, inertia);
 }
 
 static void count(km_model *m, km_chunk *chunk, int64_t *sizes) {
@@ -137,45 +132,45 @@ static void count(km_model *m, km_chunk *chunk, int64_t *sizes) {
                      add_group_size{group(m->ws, *chunk), sizes});
 }
 
-static void distances(km_model *m, km_chunk *chunk, void *out) {
-    thrust::for_each(on(m->ws), counter(0), counter(chunk->n * m->k),
-                     store_distance{{*m, *chunk}, out});
+static void normalize(km_model *m, const int64_t *sums) {
+    thrust::for_each(on(m->ws), counter(0), counter(m->k), normalize_next{*m, sums});
+}
+
+static void lengths(km_model *m, km_chunk *chunk, double *out) {
+    thrust::transform(on(m->ws), counter(0), counter(chunk->n), out, length_of_row{{*m, *chunk}});
 }
 
 static km_range scan(km_model *m, km_chunk *chunk) {
-    return range_of(m->ws, {m->type, chunk->rows, m->d, chunk->stride, nullptr}, chunk->n * m->d);
+    return range_of(m->ws, range_of_cell{{*m, *chunk}}, chunk->n * m->d);
 }
 
-static void normalize(km_model *m, km_chunk *chunk, const void *fallback, void *out) {
-    thrust::for_each(on(m->ws), counter(0), counter(chunk->n),
-                     store_unit_row{{*m, *chunk}, fallback, out});
+static void gather(km_model *m, km_chunk *chunk, void *out) {
+    thrust::for_each(on(m->ws), counter(0), counter(chunk->n * m->d),
+                     store_cell{{*m, *chunk}, out});
 }
 
-static void set_stages(km_stages *stages) {
-    stages->assign = guarded<assign>;
-    stages->aggregate = guarded<aggregate>;
-    stages->update = guarded<update>;
-    stages->converge = guarded<converge>;
-    stages->measure = guarded<measure>;
-    stages->rival = guarded<rival>;
-    stages->count = guarded<count>;
-    stages->distances = guarded<distances>;
-    stages->lower = guarded<lower>;
-    stages->potentials = guarded<potentials>;
-    stages->locate = guarded<locate>;
-    stages->scan = guarded<scan>;
-    stages->normalize = guarded<normalize>;
+// The places and totals of three digits, and a sort of 64-bit keys with their rows.
+static km_needs needs(const km_model *m, const km_rows *) {
+    return {m->k * (m->d + 1) * 3 * 16 + (128 << 10), 32};
 }
 
 } // namespace KM_SYSTEM
 } // namespace km
 
-#ifdef __CUDACC__
-void km_thrust_stages_on_cuda(km_stages *stages) {
-    km::set_stages(stages);
+void KM_ON_SYSTEM(km_thrust_stages)(km_stages *stages) {
+    using namespace km;
+    stages->assign = guarded<assign>;
+    stages->aggregate = guarded<aggregate>;
+    stages->update = guarded<update>;
+    stages->converge = guarded<converge>;
+    stages->measure = guarded<measure>;
+    stages->count = guarded<count>;
+    stages->lower = guarded<lower>;
+    stages->potentials = guarded<potentials>;
+    stages->locate = guarded<locate>;
+    stages->needs = needs;
+    stages->lengths = guarded<lengths>;
+    stages->scan = guarded<scan>;
+    stages->gather = guarded<gather>;
+    stages->normalize = guarded<normalize>;
 }
-#else
-void km_thrust_stages_on_cpu(km_stages *stages) {
-    km::set_stages(stages);
-}
-#endif

@@ -1,7 +1,6 @@
 // Functors from a row's number to something about its distances. A tie goes to the lowest index.
 #pragma once
 
-#include "core/distance.h"
 #include "ops/thrust/system.hpp"
 
 namespace km {
@@ -11,54 +10,45 @@ struct rows_and_centroids {
     km_model model;
     km_chunk chunk;
 
-    KM_FUNCTOR double distance(int64_t i, const void *centre) const {
-        return km_distance(model.type, km_point(&model, &chunk, i), centre, model.d);
-    }
-    KM_FUNCTOR km_match nearest(int64_t i, int32_t skip) const {
-        return km_nearest(model.type, km_point(&model, &chunk, i), model.centroids, model.k,
-                          model.d, skip);
+    KM_FUNCTOR km_point point(int64_t i) const { return km_point_at(&chunk.rows, i); }
+    KM_FUNCTOR double distance(int64_t i, int64_t c) const {
+        return km_distance_to(point(i), km_centroid(&model, model.centroids, c), model.d);
     }
 };
 
 struct nearest_centroid : rows_and_centroids {
-    KM_FUNCTOR int32_t operator()(int64_t i) const { return nearest(i, -1).label; }
-};
-
-struct distance_to_own : rows_and_centroids {
-    KM_FUNCTOR double operator()(int64_t i) const {
-        return distance(i, km_centroid(&model, model.centroids, chunk.labels[i]));
+    KM_FUNCTOR int32_t operator()(int64_t i) const {
+        return km_nearest(point(i), model.centroids, model.k, model.d).label;
     }
 };
 
-struct distance_to_rival : rows_and_centroids {
-    KM_FUNCTOR double operator()(int64_t i) const { return nearest(i, chunk.labels[i]).distance; }
+struct distance_to_own : rows_and_centroids {
+    KM_FUNCTOR double operator()(int64_t i) const { return distance(i, chunk.labels[i]); }
 };
 
 // D(x)^2 once `centre` has joined the centres.
 struct lowered_distance : rows_and_centroids {
     const void *centre;
     KM_FUNCTOR double operator()(int64_t i) const {
-        double to_centre = distance(i, centre);
-        return KM_MIN(to_centre, chunk.nearest[i]);
+        return fmin(km_distance_to(point(i), centre, model.d), chunk.nearest[i]);
     }
 };
 
-// Fills one cell of the n-by-k table of Euclidean distances.
-struct store_distance : rows_and_centroids {
-    void *table;
-    KM_FUNCTOR void operator()(int64_t cell) const {
-        const void *centroid = km_centroid(&model, model.centroids, cell % model.k);
-        km_store(model.type, table, cell, sqrt(distance(cell / model.k, centroid)));
+struct length_of_row : rows_and_centroids {
+    KM_FUNCTOR double operator()(int64_t i) const { return km_length(point(i), model.d); }
+};
+
+// These two take one of the n * d cells.
+struct range_of_cell : rows_and_centroids {
+    KM_FUNCTOR km_range operator()(int64_t cell) const {
+        return km_range_of(km_coordinate(point(cell / model.d), cell % model.d));
     }
 };
 
-struct store_unit_row : rows_and_centroids {
-    const void *fallback;
+struct store_cell : rows_and_centroids {
     void *out;
-    KM_FUNCTOR void operator()(int64_t i) const {
-        km_normalize(model.type, km_point(&model, &chunk, i), model.d,
-                     fallback ? km_centroid(&model, fallback, i) : nullptr,
-                     km_centroid(&model, out, i));
+    KM_FUNCTOR void operator()(int64_t cell) const {
+        km_store(model.type, out, cell, km_coordinate(point(cell / model.d), cell % model.d));
     }
 };
 

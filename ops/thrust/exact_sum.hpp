@@ -9,14 +9,10 @@
 namespace km {
 inline namespace KM_SYSTEM {
 
-struct range_of_cell {
-    km_type type;
-    const void *rows;
-    int64_t d, stride;
-    const double *weights;
-    KM_FUNCTOR km_range operator()(int64_t cell) const {
-        int64_t at = stride == d ? cell : cell / d * stride + cell % d;
-        return km_range_of(km_weighted(weights, cell, km_load(type, rows, at)));
+struct range_of_term {
+    const double *values, *weights;
+    KM_FUNCTOR km_range operator()(int64_t i) const {
+        return km_range_of(km_weighted(weights, i, values[i]));
     }
 };
 
@@ -24,8 +20,9 @@ struct join_ranges {
     KM_FUNCTOR km_range operator()(km_range a, km_range b) const { return km_range_union(a, b); }
 };
 
-inline km_range range_of(km_workspace *ws, const range_of_cell &cells, int64_t count) {
-    return thrust::transform_reduce(on(ws), counter(0), counter(count), cells, km_range_empty(),
+template <class Ranges>
+km_range range_of(km_workspace *ws, const Ranges &ranges, int64_t count) {
+    return thrust::transform_reduce(on(ws), counter(0), counter(count), ranges, km_range_empty(),
                                     join_ranges{});
 }
 
@@ -59,7 +56,7 @@ struct add_windows {
 inline void add_exactly(km_workspace *ws, const double *values, const double *weights, int64_t n,
                         km_exact *total) {
     scope temporaries(ws);
-    km_range range = range_of(ws, {KM_FLOAT64, values, 1, 1, weights}, n);
+    km_range range = range_of(ws, range_of_term{values, weights}, n);
     if (range.greatest == 0)
         return;
     int last = km_exact_place(km_parts_of(km_double_of(range.greatest))) + 2;

@@ -16,7 +16,14 @@ struct groups {
     int32_t *labels; // [n] sorted
     int32_t *rows;   // [n] the row that each came from
     uint32_t n;
+
+    // Where a label's rows start, and so where those of the one before end.
+    KM_FUNCTOR int64_t start(int64_t label) const {
+        return thrust::lower_bound(thrust::seq, labels, labels + n, label) - labels;
+    }
 };
+
+groups group(km_workspace *ws, const km_chunk &chunk);
 
 // The rows whose table is reduced at once. It keeps the cells' numbers within 32 bits, and bounds
 // the temporaries, of which the OpenMP system takes four as long as the table.
@@ -41,9 +48,8 @@ struct value_of_cell {
     km_model model;
     km_chunk chunk;
     KM_FUNCTOR int64_t operator()(uint32_t cell) const {
-        int32_t row = sorted.rows[cell % sorted.n];
-        return km_entry(&model.layout, model.type, km_point(&model, &chunk, row),
-                        km_weight_of(&chunk, row), static_cast<int>(cell / sorted.n));
+        km_point point = km_point_at(&chunk.rows, sorted.rows[cell % sorted.n]);
+        return km_entry(&model.layout, point, static_cast<int>(cell / sorted.n));
     }
 };
 
@@ -57,9 +63,7 @@ struct add_group_size {
     groups sorted;
     int64_t *sizes;
     KM_FUNCTOR void operator()(int64_t label) const {
-        auto group = thrust::equal_range(thrust::seq, sorted.labels, sorted.labels + sorted.n,
-                                         static_cast<int32_t>(label));
-        sizes[label] += group.second - group.first;
+        sizes[label] += sorted.start(label + 1) - sorted.start(label);
     }
 };
 

@@ -19,7 +19,7 @@ struct coarse_term {
     km_chunk chunk;
     int shift;
     KM_FUNCTOR int64_t operator()(int64_t i) const {
-        km_parts term = km_parts_of(km_weighted(chunk.weights, i, chunk.nearest[i]));
+        km_parts term = km_parts_of(km_weighted(chunk.rows.weights, i, chunk.nearest[i]));
         return static_cast<int64_t>(km_bits_at(term, KM_LEAST_EXPONENT + shift, 62));
     }
 };
@@ -30,7 +30,7 @@ inline int64_t bisect(km_workspace *ws, const km_chunk *chunk, const km_exact *t
     while (first < last) {
         int64_t middle = first + (last - first) / 2;
         km_exact prefix = {};
-        add_exactly(ws, chunk->nearest, chunk->weights, middle + 1, &prefix);
+        add_exactly(ws, chunk->nearest, chunk->rows.weights, middle + 1, &prefix);
         if (km_exact_compare(&prefix, target) > 0)
             last = middle;
         else

@@ -14,8 +14,10 @@
 #ifdef __CUDACC__
 #include "ops/cuda/device.h"
 #define KM_FUNCTOR __host__ __device__
+#define KM_ON_SYSTEM(name) name##_on_cuda
 #else
 #define KM_FUNCTOR
+#define KM_ON_SYSTEM(name) name##_on_cpu
 #ifdef _OPENMP
 #include <omp.h>
 #endif

@@ -1,24 +1,22 @@
-// From sums to centroids, and how far they moved. An empty cluster takes its fallback.
+// From sums to centroids, and how far they moved. An empty cluster stays where it is.
 #pragma once
 
-#include "core/distance.h"
-#include "core/mean.h"
 #include "ops/thrust/system.hpp"
 
 namespace km {
 inline namespace KM_SYSTEM {
 
-// Coordinate i of the k-by-d centroids. The result is already rounded to the points' type.
+// One of the k * d coordinates.
 struct mean_coordinate {
     km_model model;
     const int64_t *sums;
-    const void *fallback;
-    KM_FUNCTOR double operator()(int64_t i) const {
-        const int64_t *own = sums + i / model.d * model.layout.entries;
-        return km_members(&model.layout, own)
-                   ? km_mean(&model.layout, model.type, own, static_cast<int>(i % model.d))
-                   : km_load(model.type, fallback, i);
-    }
+    KM_FUNCTOR double operator()(int64_t i) const { return km_next_coordinate(&model, sums, i); }
+};
+
+struct normalize_next {
+    km_model model;
+    const int64_t *sums;
+    KM_FUNCTOR void operator()(int64_t c) const { km_normalize_next(&model, sums, c); }
 };
 
 struct movement_of {

@@ -17,7 +17,7 @@ class Problem:
     trials: int = 0
     n_init: int = 1
     max_iter: int = 20
-    tol: float = 0.0
+    tol: float | None = 0.0  # None is the default rule
     lab_rule: bool = False
     keep: bool = False
     cosine: bool = False
@@ -88,25 +88,64 @@ def updated(p, rows, weights, cluster, old):
     return (unit_row(new, p.bits) or old) if p.cosine else new
 
 
-def has_settled(p, rows, movements):
-    if p.lab_rule:
-        return math.sqrt(max(movements)) <= p.tol
-    centre = mean(rows, [1.0] * len(rows), p.bits)
-    variance = math.fsum(distance(row, centre) for row in rows) / (len(rows) * len(centre))
-    return math.fsum(movements) <= p.tol * variance
+class Stop:
+    """Rule 7. Each method says whether the run ends."""
+
+    def __init__(self, p, rows, weights):
+        self.p, self.rows, self.weights = p, rows, weights
+        self.refilled = self.checked = None
+        way = 2.0 ** (-21 if p.bits == 32 else -50) if p.cosine else 0.0
+        self.noise = way if p.lab_rule else way * way
+        self.limit = math.inf if p.tol is None else p.tol
+        if p.tol is not None and not p.lab_rule:
+            centre = mean(rows, [1.0] * len(rows), p.bits)
+            squares = math.fsum(distance(row, centre) for row in rows)
+            self.limit *= squares / (len(rows) * len(centre))
+        self.limit = max(self.limit, self.noise)
+
+    def errors(self, labels, centroids):
+        return [distance(row, centroids[c]) for row, c in zip(self.rows, labels, strict=True)]
+
+    def at_refill(self, iteration, labels, nearest):
+        members = [label for label, w in zip(labels, self.weights, strict=True) if w]
+        last, self.refilled = self.refilled, (iteration, members, sum(terms(self.weights, nearest)))
+        return last and (self.refilled[2] >= last[2] or last[:2] == (iteration - 1, members))
+
+    def by_movement(self, labels, old, new):
+        movements = list(map(distance, old, new))
+        movement = math.sqrt(max(movements)) if self.p.lab_rule else math.fsum(movements)
+        if self.p.tol is not None or not self.noise < movement <= self.limit:
+            return movement <= self.limit
+        probes = list(zip(self.errors(labels, new), self.weights, strict=True))
+        errors = sorted(e for e, w in probes[:: math.ceil(len(probes) / 255)] if e and w)
+        limit = 2e-5 * self.p.k * (errors[(len(errors) - 1) // 2] if errors else 0)
+        self.limit = max(limit / 2, self.noise)
+        return movement <= limit
+
+    def by_inertia(self, iteration, labels, new):
+        if not (self.p.weights or self.p.cosine) or iteration < 16 or iteration.bit_count() > 1:
+            return False
+        last, self.checked = self.checked, sum(terms(self.weights, self.errors(labels, new)))
+        return last is not None and self.checked >= last
 
 
 def lloyd(p, rows, weights, centroids):
     """The result, with its inertia still exact."""
-    iterations, converged, before = 0, False, None
+    iterations, converged, stop = 0, False, Stop(p, rows, weights)
     while not converged and iterations < p.max_iter:
+        iterations += 1
         labels, nearest = assign(rows, centroids)
         members = [[i for i, w in enumerate(weights) if w and labels[i] == c] for c in range(p.k)]
-        if not p.keep:
+        if not p.keep and not all(members):
+            converged = stop.at_refill(iterations, labels, nearest)
             refill(members, labels, nearest, weights)
         new = [updated(p, rows, weights, *pair) for pair in zip(members, centroids, strict=True)]
-        converged = labels == before or has_settled(p, rows, list(map(distance, centroids, new)))
-        iterations, centroids, before = iterations + 1, new, labels
+        converged = (
+            converged
+            or stop.by_movement(labels, centroids, new)
+            or stop.by_inertia(iterations, labels, new)
+        )
+        centroids = new
     labels, nearest = assign(rows, centroids)
     return Result(centroids, labels, sum(terms(weights, nearest)), iterations, converged)
 

@@ -55,7 +55,7 @@ outcome run(const problem &p, km_type type, call what, const engine &on) {
 
 void expect_same(const outcome &found, const outcome &expected, const problem &p, km_type type,
                  call what, const std::string &where) {
-    static const char *const calls[] = {"fit", "predict", "distances", "seed"};
+    static const char *const calls[] = {"fit", "predict", "distances", "seed", "nearest"};
     const std::string wrong = difference(found, expected);
     const km_options &o = p.options;
     if (wrong.empty())
@@ -63,8 +63,9 @@ void expect_same(const outcome &found, const outcome &expected, const problem &p
     else
         FAIL_CHECK(where << " " << calls[static_cast<int>(what)]
                          << (type == KM_FLOAT32 ? " f32" : " f64") << " n=" << p.n << " d=" << p.d
-                         << " k=" << p.k << " pad=" << p.padding
-                         << (p.weights.empty() ? "" : " weighted") << " init="
+                         << " k=" << p.k << " pad=" << p.padding << " narrow=" << p.narrow
+                         << (p.center.empty() ? "" : " standardised") << " metric=" << o.metric
+                         << " m=" << p.m << (p.weights.empty() ? "" : " weighted") << " init="
                          << (p.start.empty() ? o.init : KM_INIT_GIVEN) << " max_iter=" << o.max_iter
                          << " limit=" << o.memory_limit << ": " << wrong);
 }
@@ -72,6 +73,7 @@ void expect_same(const outcome &found, const outcome &expected, const problem &p
 void compare_as(km_type type, const engine_list &engines, const problem &p, call what) {
     problem whole = p;
     whole.options.memory_limit = 0;
+    whole.narrow = {};
     const outcome expected = run(whole, type, what, seq);
     for (const engine &on : engines)
         expect_same(run(p, type, what, on), expected, p, type, what, on.name());

@@ -39,7 +39,7 @@ outcome run(const problem &p, km_type type, call what, const engine &on);
 void expect_same(const outcome &found, const outcome &expected, const problem &p, km_type type,
                  call what, const std::string &where);
 
-// Each engine against seq, in one type or in both.
+// Each engine against seq, in one type or in both. seq takes narrow rows as float32.
 void compare_as(km_type type, const engine_list &engines, const problem &p, call what = call::fit);
 void compare(const engine_list &engines, const problem &p, call what = call::fit);
 

@@ -27,6 +27,11 @@ inline std::vector<problem> split_problems(int64_t n, int64_t d) {
     add([](problem &p) { p.options.metric = KM_METRIC_COSINE, p.options.n_init = 2; });
     add([](problem &p) { p.options.refine = 1, p.options.max_iter = 2; });
     add([](problem &p) { p.options.sample = 100; });
+    add([](problem &p) { p.options.tol = KM_TOL_AUTO, p.options.max_iter = 40; });
+    add([](problem &p) {
+        p = standardized(narrowed(p, p.weights.empty() ? KM_FLOAT16 : KM_UINT8));
+        p.options.metric = KM_METRIC_COSINE, p.options.sample = 100;
+    });
     add([](problem &p) { p.rows = table(p.n, p.d, [](int64_t i, auto) { return i % 3; }); });
     return all;
 }

@@ -84,7 +84,16 @@ TEST_CASE("sizes and pointers that make no sense", "[api]") {
     expect_bad_argument("the points or weights are not aligned", [](call_f64 &c) {
         c.points.data = static_cast<const char *>(c.points.data) + 4;
     });
-    expect_bad_argument("the points' type is 3", [](call_f64 &c) { set_number(c.points.type, 3); });
+    expect_bad_argument("the points' type is 7", [](call_f64 &c) { set_number(c.points.type, 7); });
+    expect_bad_argument("the points have only one of center and scale",
+                        [](call_f64 &c) { c.points.center = c.rows.data() + 1; });
+    const double zeros[3] = {};
+    expect_bad_argument("column 0 has the center 0 and the scale 0",
+                        [&](call_f64 &c) { c.points.center = c.points.scale = zeros; });
+    for (int64_t m : {0, 5})
+        expect_refusal(
+            KM_ERROR_ARGUMENT, "m is " + std::to_string(m) + ", and must be from 1 to 4",
+            [&](call_f64 &c) { c.m = m; }, call::nearest);
     expect_bad_argument("the points are on a GPU",
                         [](call_f64 &c) { c.points.memory = KM_MEMORY_CUDA; });
     expect_bad_argument("centroids is NULL", [](call_f64 &c) { c.values_out = nullptr; });

@@ -55,6 +55,8 @@ void compare_on_device(const problem &p, call what, bool results_on_device) {
         made.points.memory = KM_MEMORY_CUDA;
         made.points.weights = own.upload(p.weights);
         made.points.data = own.upload(made.rows) + 1;
+        if (p.narrow)
+            made.points.data = own.upload(made.narrow_rows) + narrow_size(p.narrow);
         if (results_on_device) {
             made.options.start = own.upload(made.start);
             made.values_out = own.upload(made.values);
@@ -85,6 +87,18 @@ TEST_CASE("unaligned points in device memory, on the caller's stream", "[gpu][en
         compare_on_device<float>(weighted(p), call::fit, true);
         compare_on_device<float>(p, call::predict, true);
         compare_on_device<double>(p, call::distances, true);
+    }
+}
+
+TEST_CASE("narrow points in device memory, with rows of an odd length", "[gpu][engines]") {
+    for (km_type type : narrow_types) {
+        problem p = narrowed(blobs(1000, 35, 8, 9, 2), type);
+        compare_on_device<float>(p, call::fit, true);
+        p.padding = 2;
+        p.start = noise(p.k, p.d, 0, 1000).rows; // refills read rows back
+        p.m = 3;
+        compare_on_device<float>(weighted(p), call::fit, false);
+        compare_on_device<float>(standardized(p), call::nearest, true);
     }
 }
 

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.parametrize("bits", [32, 64])
 
 def line_of(p):
     words = [p.bits, len(p.rows), len(p.rows[0]), p.k, p.seed, p.trials, p.n_init, p.max_iter]
-    words += [p.tol, int(p.lab_rule), int(p.keep), int(p.cosine)]
+    words += [-1e300 if p.tol is None else p.tol, int(p.lab_rule), int(p.keep), int(p.cosine)]
     for table in (p.rows, p.start or [], [p.weights or []]):
         values = [float(value).hex() for row in table for value in row]
         words += [len(values), *values]
@@ -120,6 +120,31 @@ def test_whole_fits_with_either_stop_rule(check, bits):
         return p
 
     check(120, make)
+
+
+def test_the_default_stop_rule(check, bits):
+    """A few outliers that hardly move leave it something other than a movement of 0 to stop on."""
+
+    def make(rng):
+        n, k = rng.choice([30, 260]), rng.randint(2, 4)
+        rows = noise(rng, n, 1)
+        weights = [rng.choice([0.0, 1e-6, 1e-3, 1.0]) if i >= k else 1.0 for i in range(n)]
+        return Problem(rows, k, bits, noise(rng, k, 1), weights, tol=None, max_iter=40)
+
+    check(30, make)
+
+
+def test_runs_that_only_cycle(check, bits):
+    def make(rng):
+        directions = noise(rng, rng.randint(1, 3), 2)
+        cosine = rng.random() < 0.5
+        rows = [[x * (1 + i * cosine) for x in rng.choice(directions)] for i in range(12)]
+        p = Problem(rows, 5, bits, weights=some_weights(rng, 12, 5), seed=rng.getrandbits(64))
+        p.tol, p.cosine, p.keep, p.max_iter = rng.choice([0, None]), cosine, rng.random() < 0.3, 300
+        assert fit(p).iterations <= 5
+        return p
+
+    check(60, make)
 
 
 def test_a_movement_equal_to_the_limit_stops_the_run(check, bits):

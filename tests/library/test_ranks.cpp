@@ -112,7 +112,7 @@ void compare_ranks(const engine_list &engines, const problem &p, const row_count
         outcome expected = whole;
         if (what != call::seed)
             own_part(expected.labels);
-        if (what == call::predict)
+        if (what == call::predict || what == call::nearest)
             own_part(expected.values);
         expect_same(found[rank], expected, p, type_of<T>, what,
                     "rank " + std::to_string(rank) + " of " + std::to_string(counts.size()) +
@@ -147,6 +147,8 @@ TEST_CASE("two, three and five ranks, some with no rows", "[splits]") {
         compare_ranks<float>(with_seq(cpu_engines()), p, {7, 0, 200, 193, 0});
         compare_ranks<float>(cpu_engines(), p, {200, 0, 200},
                              p.start.empty() ? call::seed : call::predict);
+        if (!p.start.empty())
+            compare_ranks<float>(cpu_engines(), p, {200, 0, 200}, call::nearest);
     }
 }
 

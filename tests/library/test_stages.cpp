@@ -2,6 +2,7 @@
 #include "tests/library/engines.hpp"
 
 #include "core/host_device.h"
+#include "core/queries.h"
 #include "pipeline/engines.h"
 
 #include <map>
@@ -35,9 +36,8 @@ class rig {
         model.fresh = true, model.most_rows = p.n;
         model.centroids = upload(std::vector<T>(p.start.begin(), p.start.end()));
         model.next = zeros<T>(p.k * p.d);
-        chunk.rows = upload(laid_out<T>(p)) + 1;
-        chunk.n = p.n, chunk.stride = p.d + p.padding;
-        chunk.weights = p.weights.empty() ? nullptr : upload(p.weights);
+        chunk.n = p.n, chunk.first = 1000;
+        describe_rows(p);
         chunk.labels = zeros<int32_t>(p.n);
         chunk.nearest = upload(std::vector<double>(p.n, 1e300));
         chunk.keeps_cache = p.padding == 0;
@@ -74,6 +74,29 @@ class rig {
             memcpy(&bits[i], &values[i], sizeof(U));
         return bits;
     }
+
+  private:
+    // A sample stands for picked rows, which come backwards and some of them twice.
+    void describe_rows(const problem &p) {
+        km_rows &rows = chunk.rows;
+        rows = km_dense_rows(type_of<T>, upload(laid_out<T>(p)) + 1, p.d + p.padding);
+        if (p.narrow)
+            rows = km_dense_rows(p.narrow, upload(laid_out_narrow(p)) + narrow_size(p.narrow),
+                                 rows.stride);
+        rows.weights = p.weights.empty() ? nullptr : upload(p.weights);
+        if (!p.center.empty())
+            rows.center = upload(p.center), rows.scale = upload(p.scale);
+        if (p.options.metric == KM_METRIC_COSINE) {
+            double *lengths = zeros<double>(p.n);
+            stages.lengths(&model, &chunk, lengths);
+            rows.lengths = lengths;
+        }
+        if (p.options.sample) {
+            const auto picks =
+                table(p.n, 1, [&](int64_t i, auto) { return p.n - 1 - i + i % 3 / 2; });
+            rows.picks = upload(std::vector<int32_t>(picks.begin(), picks.end()));
+        }
+    }
 };
 
 // What each stage left behind, by its name.
@@ -107,8 +130,8 @@ void trace_iterations(const engine &on, const problem &p, trace &out) {
     km_model *model = &r.model;
     const km_range values = r.stages.scan(model, &r.chunk), weights = range_of(p.weights);
     out["scan"] = {static_cast<int64_t>(values.least), static_cast<int64_t>(values.greatest)};
-    model->layout =
-        km_layout_for(type_of<T>, p.n, p.d, values, p.weights.empty() ? nullptr : &weights);
+    model->layout = km_layout_for(km_precision(type_of<T>), p.n, p.d, values,
+                                  p.weights.empty() ? nullptr : &weights);
     model->sums = r.template zeros<int64_t>(p.k * model->layout.entries);
 
     for (const std::string pass : {"first ", "second "}) {
@@ -121,8 +144,11 @@ void trace_iterations(const engine &on, const problem &p, trace &out) {
         out[pass + "assign"] = r.template fetch<int32_t>(r.chunk.labels, p.n);
 
         // Engines may split a term into other digits, so the sums are compared through their means.
-        r.stages.update(model, model->sums, model->centroids);
+        r.stages.update(model, model->sums);
         out[pass + "aggregate and update"] = r.template fetch<T>(model->next, p.k * p.d);
+        if (p.options.metric == KM_METRIC_COSINE)
+            r.stages.normalize(model, model->sums);
+        out[pass + "normalize"] = r.template fetch<T>(model->next, p.k * p.d);
         out[pass + "converge, sum"] =
             bits_of(r.stages.converge(model, model->sums, KM_STOP_VARIANCE));
         out[pass + "converge, most"] =
@@ -130,6 +156,51 @@ void trace_iterations(const engine &on, const problem &p, trace &out) {
         km_swap_centroids(model);
     }
     CHECK(r.ws.message == std::string());
+}
+
+// Among all the centroids, and in a scope whose three segments meet two of them, none and all.
+template <typename T>
+void trace_nearest(rig<T> &r, trace &out) {
+    const int64_t n = r.chunk.n, k = r.model.k, first = r.chunk.first;
+    std::vector<int32_t> lists = {static_cast<int32_t>(k - 1), 0};
+    for (int64_t c = k - 1; c >= 0; c--)
+        lists.push_back(static_cast<int32_t>(c));
+    const km_scope scope = {3,
+                            r.upload(std::vector{first, first + n / 3, first + n / 2, first + n}),
+                            r.upload(std::vector<int64_t>{0, 2, 2, 2 + k}), r.upload(lists)};
+    int32_t *labels = r.template zeros<int32_t>(n * k);
+    double *distances = r.template zeros<double>(n * k);
+    for (const km_scope &within : {km_scope{}, scope}) {
+        for (int64_t m : {int64_t{1}, int64_t{2}, k}) {
+            const std::string name =
+                "nearest " + std::to_string(m) + (within.segments ? " in scope" : "");
+            r.stages.nearest(&r.model, &r.chunk, &within, m, labels, distances);
+            out[name] = r.template fetch<int32_t>(labels, n * m);
+            out[name + ", distances"] = r.template fetch<double>(distances, n * m);
+        }
+    }
+}
+
+template <typename T>
+void trace_tally_and_select(rig<T> &r, trace &out) {
+    const int64_t k = r.model.k;
+    km_exact *sums = r.upload(std::vector<km_exact>(k, one()));
+    km_chunk half = km_slice(&r.chunk, 0, r.chunk.n / 2);
+    r.stages.tally(&r.model, &r.chunk, nullptr, 1, sums);
+    r.stages.tally(&r.model, &half, r.chunk.nearest + 1, 2, sums);
+    out["tally"] = r.template fetch<int64_t>(sums, k * KM_EXACT_DIGITS);
+
+    for (km_order order :
+         {KM_FURTHEST_FIRST, KM_BY_DRAW, KM_BY_WEIGHTED_DRAW, KM_BY_WINNING_DRAW}) {
+        for (int64_t most : {int64_t{1}, int64_t{40}, r.chunk.n + 1}) {
+            const km_ranking ranking = {order, 77, 50};
+            std::vector<km_ranked> best(most);
+            best.resize(r.stages.select(&r.model, &r.chunk, &ranking, most, best.data()));
+            auto &found = out["select " + std::to_string(most) + " by " + std::to_string(order)];
+            for (const km_ranked &row : best)
+                found.insert(found.end(), {static_cast<int64_t>(row.key), row.row});
+        }
+    }
 }
 
 template <typename T>
@@ -141,8 +212,8 @@ void trace_results(const engine &on, const problem &p, trace &out) {
     r.stages.measure(&r.model, &r.chunk, &inertia);
     out["measure"] = r.template fetch<double>(r.chunk.nearest, p.n);
     out["measure, inertia"] = digits_of(inertia);
-    r.stages.rival(&r.model, &r.chunk);
-    out["rival"] = r.template fetch<double>(r.chunk.nearest, p.n);
+    trace_nearest(r, out);
+    trace_tally_and_select(r, out);
 
     int64_t *sizes = r.upload(std::vector<int64_t>(p.k, 1));
     r.stages.count(&r.model, &r.chunk, sizes);
@@ -150,8 +221,14 @@ void trace_results(const engine &on, const problem &p, trace &out) {
     T *table = r.template zeros<T>(p.n * std::max(p.k, p.d));
     r.stages.distances(&r.model, &r.chunk, table);
     out["distances"] = r.template fetch<T>(table, p.n * p.k);
-    r.stages.normalize(&r.model, &r.chunk, r.upload(std::vector<T>(p.n * p.d, 7)), table);
-    out["normalize"] = r.template fetch<T>(table, p.n * p.d);
+    r.stages.gather(&r.model, &r.chunk, table);
+    out["gather"] = r.template fetch<T>(table, p.n * p.d);
+    if (!r.chunk.rows.lengths) {
+        r.stages.lengths(&r.model, &r.chunk, r.chunk.nearest);
+        out["lengths"] = r.template fetch<double>(r.chunk.nearest, p.n);
+        for (int64_t &bits : out["lengths"])
+            bits = std::isnan(km_double_of(bits)) ? -1 : bits;
+    }
     CHECK(r.ws.message == std::string());
 }
 
@@ -253,6 +330,25 @@ ENGINES_CASE("each stage against host_ref", "[stages]") {
         p.rows[p.d] = 1e-30, p.rows.back() = 1e30;
         compare_stages<float>(engines, weighted(p));
         compare_stages<double>(engines, p);
+    }
+}
+
+ENGINES_CASE("each stage on narrow, picked, standardised and normalised rows", "[stages]") {
+    int turn = 0;
+    for (const problem &base : {noise(300, 3, 7), noise(257, 19, 33), noise(130, 131, 5)}) {
+        for (int type = 0; type < 6; type++) {
+            for (int repeat = 0; repeat < 2; repeat++, turn++) {
+                problem p = started(type < 4 ? narrowed(base, narrow_types[type]) : base);
+                const int reading = turn % 7 + (type >= 4);
+                CAPTURE(type, reading);
+                p = reading & 1 ? standardized(p) : p;
+                p.options.metric = reading & 2 ? KM_METRIC_COSINE : KM_METRIC_EUCLIDEAN;
+                p.options.sample = reading & 4;
+                p.padding = turn % 3;
+                (type == 5 ? compare_stages<double>
+                           : compare_stages<float>)(engines, repeat ? weighted(p) : p);
+            }
+        }
     }
 }
 

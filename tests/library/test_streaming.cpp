@@ -4,7 +4,7 @@
 #include "tests/library/splits.hpp"
 
 #include "pipeline/engines.h"
-#include "pipeline/tasks.h"
+#include "pipeline/extras/tasks.h"
 
 using namespace test;
 
@@ -14,8 +14,11 @@ void (*engine_assign)(km_model *, km_chunk *);
 
 void assign_on_device(km_model *model, km_chunk *chunk) {
     const mock_device &device = mock_device::of(model->ws);
-    if (!device.owns(chunk->rows) || !device.owns(chunk->labels) ||
-        !device.owns(model->centroids) || (chunk->weights && !device.owns(chunk->weights)))
+    if (!device.owns(chunk->rows.values) || !device.owns(chunk->labels) ||
+        !device.owns(model->centroids) ||
+        (chunk->rows.weights && !device.owns(chunk->rows.weights)) ||
+        (chunk->rows.lengths && !device.owns(chunk->rows.lengths)) ||
+        (chunk->rows.center && !device.owns(chunk->rows.center)))
         km_fail(model->ws, KM_ERROR_DEVICE, "a stage was given host memory");
     engine_assign(model, chunk);
 }
@@ -24,7 +27,8 @@ outcome run_on(mock_device &device, const problem &p, call what, const engine &o
     arguments<float> made(p, what);
     std::vector<int64_t> sizes(p.k);
     km_request request = {};
-    request.points = made.points, request.k = p.k, request.given = made.options.start;
+    request.points = made.points, request.k = p.k, request.m = p.m,
+    request.given = made.options.start;
     request.centroids = request.distances = made.values_out;
     request.labels = made.labels_out, request.squared_distances = made.nearest_out;
     request.sizes = sizes.data();
@@ -40,6 +44,7 @@ outcome run_on(mock_device &device, const problem &p, call what, const engine &o
 
     (what == call::fit       ? km_task_fit
      : what == call::predict ? km_task_predict
+     : what == call::nearest ? km_task_nearest
                              : km_task_distances)(&job, &request);
     km_release(&ws, nullptr);
     CHECK(device.is_idle());
@@ -55,7 +60,8 @@ int64_t compare_streamed(const engine_list &engines, problem p, int64_t limit, c
         mock_device device;
         expect_same(run_on(device, p, what, on), expected, p, KM_FLOAT32, what, on.name());
         CHECK(device.peak <= limit);
-        streamed = device.streamed_bytes - p.n * p.d * int64_t{sizeof(float)};
+        streamed =
+            device.streamed_bytes - p.n * p.d * km_type_bytes(p.narrow ? p.narrow : KM_FLOAT32);
     }
     return streamed;
 }
@@ -76,9 +82,10 @@ TEST_CASE("three memory limits give the bits of none", "[splits]") {
     }
 }
 
-TEST_CASE("predict and distances stream too", "[splits]") {
-    const problem p = weighted(started(noise(5000, 16, 9)));
-    for (call what : {call::predict, call::distances})
+TEST_CASE("predict, distances and the nearest few stream too", "[splits]") {
+    problem p = weighted(started(noise(5000, 16, 9)));
+    p.m = 3;
+    for (call what : {call::predict, call::distances, call::nearest})
         CHECK(compare_streamed(with_seq(cpu_engines()), p, 400 << 10, what) > 0);
 }
 

@@ -20,7 +20,7 @@ inline context_owner new_context() {
 template <typename T>
 constexpr km_type type_of = sizeof(T) == 4 ? KM_FLOAT32 : KM_FLOAT64;
 
-enum class call { fit, predict, distances, seed };
+enum class call { fit, predict, distances, seed, nearest };
 
 // All that a call gives back. Values are compared as bytes, so -0 and NaN pass for nothing else.
 struct outcome {
@@ -41,11 +41,35 @@ std::vector<T> laid_out(const problem &p) {
     return rows;
 }
 
+// The bits of a value that a narrow type holds exactly.
+inline unsigned narrow_bits(km_type type, float value) {
+    if (type == KM_INT8 || type == KM_UINT8)
+        return std::isnan(value) ? 0x55 : static_cast<unsigned>(static_cast<int>(value));
+    const float moved = type == KM_FLOAT16 ? value * 0x1p-112F : value; // to float16's exponents
+    unsigned bits = 0;
+    std::memcpy(&bits, &moved, sizeof bits);
+    return type == KM_FLOAT16 ? (bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff) : bits >> 16;
+}
+
+inline size_t narrow_size(km_type type) {
+    return type == KM_INT8 || type == KM_UINT8 ? 1 : 2;
+}
+
+// laid_out in the problem's narrow type; empty when it has none.
+inline std::vector<unsigned char> laid_out_narrow(const problem &p) {
+    std::vector<unsigned char> bytes;
+    for (float value : p.narrow ? laid_out<float>(p) : std::vector<float>())
+        for (size_t at = 0; at < narrow_size(p.narrow); at++)
+            bytes.push_back(static_cast<unsigned char>(narrow_bits(p.narrow, value) >> 8 * at));
+    return bytes;
+}
+
 // The arguments of a call. A test may point them elsewhere, as long as it copies the results back.
 template <typename T>
 struct arguments {
     call what;
-    int64_t k;
+    int64_t k, m;
+    std::vector<unsigned char> narrow_rows;
     std::vector<T> rows, start, values;
     std::vector<double> nearest;
     std::vector<int32_t> labels;
@@ -58,15 +82,23 @@ struct arguments {
     int32_t *labels_out;
 
     arguments(const problem &p, call kind)
-        : what(kind), k(p.k), rows(laid_out<T>(p)), start(p.start.begin(), p.start.end()),
-          values(kind == call::predict ? 0 : k * (kind == call::distances ? p.n : p.d)),
-          nearest(kind == call::predict ? p.n : 0),
-          labels(kind == call::fit || kind == call::predict ? p.n : 0, -1),
-          picks(kind == call::seed ? k : 0),
+        : what(kind), k(p.k), m(kind == call::nearest ? p.m : 1), narrow_rows(laid_out_narrow(p)),
+          rows(laid_out<T>(p)), start(p.start.begin(), p.start.end()),
+          values(kind == call::predict || kind == call::nearest
+                     ? 0
+                     : k * (kind == call::distances ? p.n : p.d)),
+          nearest(kind == call::predict || kind == call::nearest ? p.n * m : 0),
+          labels(kind == call::fit ? p.n : nearest.size(), -1), picks(kind == call::seed ? k : 0),
           points(km_points_of(type_of<T>, rows.data() + 1, p.n, p.d)), options(p.options),
           values_out(values.data()), nearest_out(nearest.data()), labels_out(labels.data()) {
         points.stride = p.d + p.padding;
         points.weights = p.weights.empty() ? nullptr : p.weights.data();
+        points.center = p.center.empty() ? nullptr : p.center.data();
+        points.scale = p.scale.empty() ? nullptr : p.scale.data();
+        if (p.narrow && sizeof(T) == 4) {
+            points.type = p.narrow;
+            points.data = narrow_rows.data() + narrow_size(p.narrow);
+        }
         if (!start.empty()) {
             options.init = KM_INIT_GIVEN;
             options.start = start.data();
@@ -79,6 +111,9 @@ struct arguments {
         if (what == call::predict)
             return km_predict(context, &points, options.start, k, &options, labels_out,
                               nearest_out);
+        if (what == call::nearest)
+            return km_nearest_m(context, &points, options.start, k, m, &options, labels_out,
+                                nearest_out);
         if (what == call::seed)
             return km_seed(context, &points, k, &options, values_out, picks.data());
         return km_distances(context, &points, options.start, k, &options, values_out);

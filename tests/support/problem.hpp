@@ -3,6 +3,7 @@
 
 #include "keymeans.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <random>
@@ -16,12 +17,16 @@ struct problem {
     std::vector<double> rows = {}, start = {}, weights = {}; // with no start, k-means++
     int64_t padding = 0;                                     // elements between rows
     km_options options = default_options();
+    km_type narrow = {}; // how float32 runs store the rows, which must be exact in it; 0 is float32
+    std::vector<double> center = {}, scale = {};
+    int64_t m = 1; // for call::nearest
 
     static km_options default_options() {
         km_options options = km_default_options();
         options.device = KM_DEVICE_CPU;
         options.max_iter = 6;
         options.tol = 0;
+        options.refine = 0;
         return options;
     }
 };
@@ -64,6 +69,29 @@ inline problem weighted(problem p) {
     generator random(p.n);
     p.weights =
         table(p.n, 1, [&](int64_t i, auto) { return i % 5 == 4 ? 0 : std::exp(random.normal()); });
+    return p;
+}
+
+constexpr km_type narrow_types[] = {KM_FLOAT16, KM_BFLOAT16, KM_INT8, KM_UINT8};
+
+// Rounds the rows to a narrow type, and stores them in it. Integers count in 1/16 of a unit.
+inline problem narrowed(problem p, km_type type) {
+    p.narrow = type;
+    for (double &value : p.rows) {
+        const int unit = type == KM_FLOAT16 ? std::max(std::ilogb(value), -14) - 10
+                                            : std::max(std::ilogb(value), -126) - 7;
+        if (type == KM_FLOAT16 || type == KM_BFLOAT16)
+            value = std::ldexp(std::round(std::ldexp(value, -unit)), unit);
+        else
+            value = std::clamp(std::round(16 * value), -128.0, 127.0) + (type == KM_UINT8) * 128;
+    }
+    return p;
+}
+
+// Has every column standardised on reading, by numbers that do not divide evenly.
+inline problem standardized(problem p) {
+    p.center = table(p.d, 1, [&](int64_t j, auto) { return p.rows[j] + 0.1; });
+    p.scale = table(p.d, 1, [](int64_t j, auto) { return 0.7 + static_cast<double>(j % 5); });
     return p;
 }
 

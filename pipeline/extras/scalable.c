@@ -1,12 +1,14 @@
-/* k-means||. Each round takes every row with a probability in proportion to weight * D(x)^2, about
+/* Each round takes every row with a probability in proportion to weight * D(x)^2, about
  * 2k rows in all. Then k-means++ picks k of these candidates, each weighted by the points that are
  * nearest to it. */
-#include "pipeline/seeding.h"
+#include "pipeline/extras/scalable.h"
 
-#include "core/random.h"
-#include "pipeline/lloyd.h"
-#include "pipeline/select.h"
-#include "pipeline/tally.h"
+#include "pipeline/extras/select.h"
+#include "pipeline/extras/subset.h"
+#include "pipeline/extras/tally.h"
+#include "pipeline/gather.h"
+#include "pipeline/kmeanspp.h"
+#include "pipeline/score.h"
 
 enum { ROUNDS = 5, OVERSAMPLING = 2 };
 
@@ -19,24 +21,11 @@ int64_t km_scalable_candidates(int64_t k) {
     return 1 + ROUNDS * most_in_a_round(k);
 }
 
-typedef struct lottery {
-    uint64_t draw_key;
-    const double *nearest;
-    double share; /* a row with this much weight * D(x)^2 is certain */
-} lottery;
-
-static uint64_t winning_draw(const km_data *data, int64_t i, const void *about) {
-    const lottery *round = about;
-    double draw = km_draw(round->draw_key, data->first + i);
-    bool wins = draw * round->share < km_weighted(data->weights, i, round->nearest[i]);
-    return wins ? km_bits_of(draw) : KM_LEFT_OUT;
-}
-
 /* Labels every point by the candidates, and returns the potential. */
 static double score(km_data *data, const int64_t *candidates, int64_t count) {
     km_workspace *ws = data->job->ws;
     km_mark mark = km_take_mark(ws);
-    void *centres = km_alloc(ws, count * km_row_bytes(data));
+    void *centres = km_alloc(ws, count * km_bytes_a_centroid(data));
     km_rows_to_device(data, candidates, count, centres);
     km_exact potential = km_score(data, centres, count);
     km_release(ws, mark);
@@ -49,11 +38,10 @@ static int64_t collect(km_data *data, int64_t k, int64_t *candidates) {
     int64_t count = 1;
     double potential = score(data, candidates, count);
     for (int round = 0; round < ROUNDS && potential > 0 && km_ok(job->ws); round++) {
-        km_mark mark = km_take_mark(job->ws);
-        lottery draws = {km_draw_key(job->options.seed, KM_DRAW_SCALABLE, job->restart, round),
-                         km_host_nearest(data), potential / (double)(OVERSAMPLING * k)};
-        count += km_select_rows(data, winning_draw, &draws, most_in_a_round(k), candidates + count);
-        km_release(job->ws, mark);
+        km_ranking lottery = {KM_BY_WINNING_DRAW,
+                              km_draw_key(job->options.seed, KM_DRAW_SCALABLE, job->restart, round),
+                              potential / (double)(OVERSAMPLING * k)};
+        count += km_select_rows(data, &lottery, most_in_a_round(k), candidates + count);
         potential = score(data, candidates, count);
         km_report_progress(job, KM_PHASE_SEED, round + 1, ROUNDS);
     }
@@ -65,16 +53,15 @@ static bool reduce(km_data *data, const int64_t *candidates, int64_t count, int6
                    int64_t *rows) {
     km_workspace *ws = data->job->ws;
     double *weights = km_alloc_host(ws, count * (int64_t)sizeof(double));
-    km_tally_weights(data, count, weights);
-    km_points points = km_gather_rows(data, candidates, count);
-    points.weights = weights;
+    km_tally(data, KM_TALLY_WEIGHT, NULL, count, weights);
     for (int64_t c = 0; c < count && km_ok(ws); c++)
         weights[c] = fmin(weights[c], KM_MAX_WEIGHT);
 
     km_job alone = km_job_alone(data->job);
     alone.options.progress = NULL;
     km_data few;
-    if (!km_data_open(&few, &alone, &points, false, (km_demand){0, 0}) || few.positive < k)
+    if (!km_open_subset(&few, &alone, data, candidates, count, weights, (km_demand){0, 0}) ||
+        few.positive < k)
         return false;
     km_kmeanspp(&few, k, rows);
     for (int64_t c = 0; c < k && km_ok(ws); c++)

@@ -1,14 +1,13 @@
-/* Breathing k-means (Fritzke, 2020). A breath adds centroids where the error is largest, runs
- * Lloyd's loop, removes the least useful ones, and runs it again. Breaths get shallower when they
- * stop paying. */
-#include "pipeline/lloyd.h"
+/* A breath adds centroids where the error is largest, runs Lloyd's loop, removes the least useful
+ * ones, and runs it again. Breaths get shallower when they stop paying. */
+#include "pipeline/extras/breathing.h"
 
-#include "core/distance.h"
-#include "core/random.h"
-#include "pipeline/tally.h"
+#include "core/queries.h"
+#include "pipeline/extras/tally.h"
 
 #define OFFSET 0.01 /* how far a new centroid lands from its parent, in root mean square errors */
 #define LEAST_GAIN 1e-4 /* the share of the inertia that a breath must win to keep its depth */
+#define MOST_DEFAULT_WORK 0x1p25 /* n (k + 16) (d + 8) of a problem that is refined unasked */
 
 typedef struct lungs {
     km_data *data;
@@ -33,7 +32,7 @@ static int64_t take_least(lungs *l, int64_t count) {
 static void breathe_in(lungs *l, int64_t depth, double spread) {
     km_model *model = &l->model;
     const km_job *job = l->data->job;
-    km_tally_nearest(l->data, l->k, l->errors);
+    km_tally(l->data, KM_TALLY_ERROR, NULL, l->k, l->errors);
     km_fetch(model->ws, l->host, model->centroids, km_centroid_bytes(model));
     if (!km_ok(model->ws))
         return;
@@ -49,11 +48,11 @@ static void breathe_in(lungs *l, int64_t depth, double spread) {
         void *child = km_centroid(model, l->host, l->k + added);
         for (int64_t j = 0; j < model->d; j++) {
             double offset = OFFSET * spread * (km_draw(key, added * model->d + j) - 0.5);
-            double value = km_load(model->type, parent, j) + offset;
+            double value = km_load_real(model->type, parent, j) + offset;
             km_store(model->type, child, j, fmax(-limit, fmin(value, limit)));
         }
         if (job->options.metric == KM_METRIC_COSINE)
-            km_normalize(model->type, child, model->d, parent, child);
+            km_normalize(model->type, child, model->d, parent);
     }
     model->k = l->k + depth;
     km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
@@ -61,18 +60,20 @@ static void breathe_in(lungs *l, int64_t depth, double spread) {
 
 /* scores[c] = what the inertia would gain if centroid c went. */
 static void find_utilities(lungs *l) {
-    km_data *data = l->data;
-    km_mark mark = km_take_mark(l->model.ws);
-    km_model model = km_bare_model(data, l->model.k);
-    model.centroids = l->model.centroids;
-    km_tally_nearest(data, model.k, l->errors);
-    int needs = KM_READS_ROWS | KM_READS_LABELS | KM_WRITES_NEAREST;
-    for (km_chunk *chunk = km_first_chunk(data, needs); chunk; chunk = km_next_chunk(data))
-        data->job->stages.rival(&model, chunk);
-    km_tally_nearest(data, model.k, l->scores);
-    for (int64_t c = 0; c < model.k; c++)
+    km_tally(l->data, KM_TALLY_ERROR, NULL, l->model.k, l->errors);
+    km_tally(l->data, KM_TALLY_RIVAL, l->model.centroids, l->model.k, l->scores);
+    for (int64_t c = 0; c < l->model.k; c++)
         l->scores[c] -= l->errors[c];
-    km_release(model.ws, mark);
+}
+
+static int32_t nearest_other(const lungs *l, int64_t c) {
+    km_model on_host = l->model;
+    on_host.centroids = l->host;
+    km_chunk centroids = {.rows = km_dense_rows(on_host.type, l->host, on_host.d)};
+    int32_t labels[2];
+    double distances[2];
+    km_nearest_few(&on_host, &centroids, &(km_scope){0}, c, 2, labels, distances);
+    return labels[labels[0] == c];
 }
 
 static void breathe_out(lungs *l, int64_t depth) {
@@ -89,14 +90,12 @@ static void breathe_out(lungs *l, int64_t depth) {
     for (int64_t gone = 0; gone < depth; gone++) {
         int64_t c = take_least(l, model->k);
         l->removed[c] = true;
-        km_match neighbour = km_nearest(model->type, km_centroid(model, l->host, c), l->host,
-                                        model->k, model->d, (int32_t)c);
-        l->marked[neighbour.label] = true;
+        l->marked[nearest_other(l, c)] = true;
     }
     for (int64_t c = 0, kept = 0; c < model->k; c++)
         if (!l->removed[c])
             memmove(km_centroid(model, l->host, kept++), km_centroid(model, l->host, c),
-                    (size_t)km_row_bytes(l->data));
+                    (size_t)km_bytes_a_centroid(l->data));
     model->k = l->k;
     km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
 }
@@ -104,26 +103,33 @@ static void breathe_out(lungs *l, int64_t depth) {
 /* The root mean square error, by weight. */
 static double spread_of(lungs *l, const km_exact *inertia) {
     double weight = 0;
-    km_tally_weights(l->data, l->k, l->scores);
+    km_tally(l->data, KM_TALLY_WEIGHT, NULL, l->k, l->scores);
     for (int64_t c = 0; c < l->k; c++)
         weight += l->scores[c];
     return sqrt(km_exact_round(inertia) / weight);
 }
 
-km_exact km_breathe(km_data *data, void *centroids, int64_t k, const km_rule *rule,
-                    km_exact inertia) {
+bool km_refines(const km_data *data, int64_t k, bool promising) {
+    const km_options *options = &data->job->options;
+    if (options->refine != KM_REFINE_AUTO)
+        return options->refine;
+    double work = (double)data->total * (double)(k + 16) * (double)(data->points.d + 8);
+    return promising && k > 1 && options->init != KM_INIT_GIVEN && work <= MOST_DEFAULT_WORK;
+}
+
+km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km_exact inertia) {
     km_job *job = data->job;
     km_workspace *ws = job->ws;
     km_mark mark = km_take_mark(ws);
     int64_t deepest = KM_MIN(KM_MIN(KM_BREATH_DEPTH, k), data->positive - k), room = k + deepest;
     lungs l = {.data = data, .model = km_bare_model(data, k), .k = k};
-    l.model.centroids = km_alloc(ws, room * km_row_bytes(data));
-    l.host = km_alloc_host(ws, room * km_row_bytes(data));
+    l.model.centroids = km_alloc(ws, room * km_bytes_a_centroid(data));
+    l.host = km_alloc_host(ws, room * km_bytes_a_centroid(data));
     l.scores = km_alloc_host(ws, room * (int64_t)sizeof(double));
     l.errors = km_alloc_host(ws, room * (int64_t)sizeof(double));
     l.marked = km_alloc_host(ws, room);
     l.removed = km_alloc_host(ws, room);
-    km_copy(ws, l.model.centroids, centroids, k * km_row_bytes(data));
+    km_copy(ws, l.model.centroids, centroids, k * km_bytes_a_centroid(data));
 
     job->charged_phase = &job->report->loop_ms;
     double spread = km_ok(ws) ? spread_of(&l, &inertia) : 0;
@@ -136,7 +142,7 @@ km_exact km_breathe(km_data *data, void *centroids, int64_t k, const km_rule *ru
         depth -= !(km_exact_round(&now) < km_exact_round(&inertia) * (1 - LEAST_GAIN));
         if (km_exact_compare(&now, &inertia) < 0) {
             inertia = now;
-            km_copy(ws, centroids, l.model.centroids, k * km_row_bytes(data));
+            km_copy(ws, centroids, l.model.centroids, k * km_bytes_a_centroid(data));
         }
         km_report_progress(job, KM_PHASE_REFINE, deepest - depth, deepest);
     }

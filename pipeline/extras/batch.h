@@ -1,16 +1,9 @@
-/* Running a task on each problem of a batch. A plain call is a batch of one. */
-#ifndef KM_PIPELINE_BATCH_H
-#define KM_PIPELINE_BATCH_H
+/* Running a task on each problem of a batch. */
+#ifndef KM_PIPELINE_EXTRAS_BATCH_H
+#define KM_PIPELINE_EXTRAS_BATCH_H
 
 #include "pipeline/engines.h"
 #include "pipeline/tasks.h"
-
-#define KM_MOST_WORKERS 16
-
-/* What a context keeps of its GPU, once for each thread that has run problems on it. */
-typedef struct km_gpus {
-    km_cuda *of_worker[KM_MOST_WORKERS];
-} km_gpus;
 
 /* `job` is placed, on the first of `gpus` if on any, and `first` is the first problem's request.
  * Fills reports[count]. Returns the first problem that failed, or else the last. */

@@ -1,10 +1,12 @@
 /* One small problem leaves most of a GPU idle, so the fused engine runs several at once: a worker
  * thread each, with a stream, a workspace and a share of the multiprocessors. */
-#include "pipeline/batch.h"
+#include "pipeline/extras/batch.h"
 
 #include "core/host_device.h"
+#include "core/team.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 #define MOST_SHARED_VALUES 1e7 /* n * d; a larger problem keeps a GPU busy alone */
 
@@ -25,7 +27,8 @@ static km_request take_problem(km_job *job, const km_request *first, const km_ba
                                int64_t b) {
     km_request request = *first;
     km_points *points = &request.points;
-    int64_t element = km_type_bytes(points->type), centroids = b * request.k * points->d * element;
+    int64_t element = km_type_bytes(points->type);
+    int64_t centroids = b * request.k * points->d * km_type_bytes(km_real_type(points->type));
     points->data = advance(points->data, b * batch->stride * element);
     points->weights = advance(points->weights, b * batch->weight_stride * 8);
     request.given = advance(request.given, centroids);
@@ -49,13 +52,7 @@ static int64_t work(km_job *job, queue *problems) {
         own.report = &problems->reports[b];
         *own.report = *job->report;
         last = b;
-
-        problems->task(&own, &request);
-        km_lap(&own, &own.report->download_ms);
-        ws->device->wait(ws, 0);
-        km_release(ws, NULL);
-        own.report->device_bytes = ws->peak;
-        if (!km_agree(&own))
+        if (!km_run_task(problems->task, &own, &request))
             problems->next = problems->batch->count;
     }
     ws->device->leave(ws);
@@ -72,36 +69,59 @@ static int workers_for(const km_job *job, const km_points *points, int64_t count
     return shares ? (int)km_ceil_div(count, km_ceil_div(count, most)) : 1;
 }
 
+typedef struct crew {
+    const km_job *job;
+    km_gpus *gpus;
+    queue *problems;
+    int workers;
+    km_workspace spaces[KM_MOST_WORKERS];
+    int64_t last[KM_MOST_WORKERS];
+} crew;
+
+static void run_worker(void *state, int64_t worker, int member) {
+    crew *all = state;
+    km_job own = *all->job;
+    own.ws = &all->spaces[worker];
+    *own.ws = (km_workspace){.device = &km_host_device, .threads = 1};
+    if (member == 0) { /* the calling thread */
+        own.ws->interrupt = all->job->ws->interrupt;
+        own.ws->interrupt_data = all->job->ws->interrupt_data;
+    } else {
+        own.options.progress = NULL;
+    }
+    km_place_worker(&own, &all->gpus->of_worker[worker], &all->problems->first->points,
+                    all->workers);
+    all->last[worker] = work(&own, all->problems);
+}
+
+static int64_t share_gpu(crew *all) {
+    /* The other streams must not start before the caller's has produced the points. */
+    km_workspace *ws = all->job->ws;
+    ws->device->enter(ws);
+    ws->device->leave(ws);
+    km_team_run(all->workers, all->workers, run_worker, all);
+
+    int64_t reported = all->problems->batch->count - 1;
+    for (int worker = 0; worker < all->workers; worker++) {
+        if (!km_ok(&all->spaces[worker]) && (km_ok(ws) || all->last[worker] < reported)) {
+            reported = all->last[worker];
+            ws->status = all->spaces[worker].status;
+            memcpy(ws->message, all->spaces[worker].message, sizeof ws->message);
+        }
+    }
+    return reported;
+}
+
 int64_t km_run_batch(km_job *job, km_gpus *gpus, km_task_fn task, const km_request *first,
                      const km_batch *batch, km_report *reports) {
     queue problems = {task, first, batch, reports, 0};
     int workers = workers_for(job, &first->points, batch->count);
-    if (workers == 1)
-        return work(job, &problems);
-
-    /* The other streams must not start before the caller's has produced the points. */
-    job->ws->device->enter(job->ws);
-    job->ws->device->leave(job->ws);
-
-    km_workspace spaces[KM_MOST_WORKERS];
-    int64_t last[KM_MOST_WORKERS];
-#pragma omp parallel for schedule(static, 1) num_threads(workers)
-    for (int worker = 0; worker < workers; worker++) {
-        spaces[worker] = (km_workspace){.device = &km_host_device, .threads = 1};
-        km_job own = *job;
-        own.ws = &spaces[worker];
-        own.options.progress = worker == 0 ? own.options.progress : NULL; /* the calling thread */
-        km_place_worker(&own, &gpus->of_worker[worker], &first->points, workers);
-        last[worker] = work(&own, &problems);
+    int64_t last = workers == 1 ? work(job, &problems)
+                                : share_gpu(&(crew){job, gpus, &problems, .workers = workers});
+    if (!km_ok(job->ws)) {
+        char reason[sizeof job->ws->message];
+        memcpy(reason, job->ws->message, sizeof reason);
+        snprintf(job->ws->message, sizeof reason, "problem %lld: %.280s", (long long)last, reason);
     }
-
-    int64_t reported = batch->count - 1;
-    for (int worker = 0; worker < workers; worker++) {
-        if (!km_ok(&spaces[worker]) && (km_ok(job->ws) || last[worker] < reported)) {
-            reported = last[worker];
-            job->ws->status = spaces[worker].status;
-            memcpy(job->ws->message, spaces[worker].message, sizeof job->ws->message);
-        }
-    }
-    return reported;
+    return last;
 }

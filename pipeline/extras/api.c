@@ -1,0 +1,59 @@
+/* The C API's calls other than fit and predict. */
+#include "pipeline/call.h"
+#include "pipeline/extras/tasks.h"
+
+km_status km_nearest_m(km_context *context, const km_points *points, const void *centroids,
+                       int64_t k, int64_t m, const km_options *options, int32_t *labels,
+                       double *squared_distances) {
+    km_request request = {.k = k,
+                          .m = m,
+                          .given = centroids,
+                          .labels = labels,
+                          .squared_distances = squared_distances};
+    return km_run_call(context, &(km_call){km_task_nearest,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids},
+                                           .has_m = true});
+}
+
+km_status km_distances(km_context *context, const km_points *points, const void *centroids,
+                       int64_t k, const km_options *options, void *distances) {
+    km_request request = {.k = k, .given = centroids, .distances = distances};
+    return km_run_call(context, &(km_call){km_task_distances,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids", "distances"},
+                                           {centroids, distances}});
+}
+
+km_status km_seed(km_context *context, const km_points *points, int64_t k,
+                  const km_options *options, void *centroids, int64_t *rows) {
+    km_request request = {.k = k, .centroids = centroids, .rows = rows};
+    return km_run_call(context, &(km_call){km_task_seed,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids},
+                                           .trains = true});
+}
+
+km_status km_column_moments(km_context *context, const km_points *points, const km_options *options,
+                            double *means, double *variances) {
+    km_request request = {.k = 1, .means = means, .variances = variances};
+    return km_run_call(context, &(km_call){km_task_moments,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"means", "variances"},
+                                           {means, variances},
+                                           .on_host = true});
+}

@@ -1,0 +1,16 @@
+/* Refinement by breathing k-means (Fritzke, 2020). */
+#ifndef KM_PIPELINE_EXTRAS_BREATHING_H
+#define KM_PIPELINE_EXTRAS_BREATHING_H
+
+#include "pipeline/lloyd.h"
+
+#define KM_BREATH_DEPTH 5 /* the most centroids that a breath adds */
+
+/* Whether a restart is refined. `promising` says that it converged, with the least inertia yet. */
+bool km_refines(const km_data *data, int64_t k, bool promising);
+
+/* Improves scored centroids in place, and returns their inertia. The data's labels and `nearest`
+ * are then those of other centroids. */
+km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km_exact inertia);
+
+#endif

@@ -1,0 +1,16 @@
+/* Deciding what stays on the device, and putting it there. */
+#ifndef KM_PIPELINE_OPEN_H
+#define KM_PIPELINE_OPEN_H
+
+#include "pipeline/data.h"
+
+/* What else the call will put on the device. */
+typedef struct km_demand {
+    int64_t centroids;  /* in its largest model */
+    int64_t other_rows; /* in a second km_data, such as a sample */
+} km_demand;
+
+/* Lays the points out on the device and checks every value. False on failure. */
+bool km_data_open(km_data *data, km_job *job, const km_points *points, km_demand demand);
+
+#endif

@@ -1,0 +1,106 @@
+#include "pipeline/train.h"
+
+#include "pipeline/check.h"
+#include "pipeline/gather.h"
+#include "pipeline/kmeanspp.h"
+#include "pipeline/score.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/breathing.h"
+#include "pipeline/extras/scalable.h"
+#include "pipeline/extras/select.h"
+#include "pipeline/extras/subset.h"
+#endif
+
+km_demand km_training_demand(const km_job *job, int64_t k) {
+    km_demand demand = {k, job->options.sample};
+#ifdef KM_HAVE_EXTRAS
+    int64_t candidates = job->options.init == KM_INIT_SCALABLE ? km_scalable_candidates(k) : 0;
+    /* Candidates are only scored, which takes no sums: about a third of a model. */
+    demand.centroids = KM_MAX(k + KM_BREATH_DEPTH, candidates / 3);
+    demand.other_rows += candidates;
+#endif
+    return demand;
+}
+
+bool km_has_enough_points(km_data *data, int64_t k) {
+    if (data->positive < k)
+        km_fail(data->job->ws, KM_ERROR_TOO_FEW, "k is %lld, but there are only %lld points%s",
+                (long long)k, (long long)data->positive,
+                data->positive < data->total ? " of positive weight" : "");
+    return km_ok(data->job->ws);
+}
+
+void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows) {
+    km_job *job = data->job;
+    const km_options *options = &job->options;
+    if (options->init == KM_INIT_KMEANSPP)
+        km_kmeanspp(data, k, rows);
+#ifdef KM_HAVE_EXTRAS
+    uint64_t key = km_draw_key(options->seed, KM_DRAW_START, job->restart, 0);
+    if (options->init == KM_INIT_RANDOM)
+        km_select_rows(data, &(km_ranking){KM_BY_WEIGHTED_DRAW, key, 0}, k, rows);
+    if (options->init == KM_INIT_SCALABLE)
+        km_scalable(data, k, rows);
+#endif
+    if (options->init == KM_INIT_GIVEN)
+        km_take_centroids(data, options->start, k, options->metric == KM_METRIC_COSINE, centroids);
+    else if (km_ok(job->ws))
+        km_rows_to_device(data, rows, k, centroids);
+    km_lap(job, &job->report->seed_ms);
+}
+
+/* Returns true when the data's labels and `inertia` are those of `best` already. */
+static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia) {
+    km_job *job = data->job;
+    km_workspace *ws = job->ws;
+    int64_t bytes = k * km_bytes_a_centroid(data);
+    void *centroids = job->options.n_init > 1 ? km_alloc(ws, bytes) : best;
+    int64_t *rows = km_alloc_host(ws, k * (int64_t)sizeof(int64_t));
+    const km_rule first_rule = km_rule_for(data);
+    km_exact least_unrefined;
+
+    bool scored = false;
+    for (job->restart = 0; job->restart < job->options.n_init && km_ok(ws); job->restart++) {
+        km_rule rule = first_rule;
+        km_choose_start(data, k, centroids, rows);
+        km_outcome outcome = km_lloyd(data, centroids, k, &rule);
+        bool leads = job->restart == 0 || km_exact_compare(&outcome.inertia, &least_unrefined) < 0;
+        bool refines = false;
+        if (leads)
+            least_unrefined = outcome.inertia;
+#ifdef KM_HAVE_EXTRAS
+        if ((refines = km_refines(data, k, leads && outcome.run.converged)))
+            outcome.inertia = km_breathe(data, centroids, k, &rule, outcome.inertia);
+#endif
+        bool wins = job->restart == 0 || km_exact_compare(&outcome.inertia, inertia) < 0;
+        scored = wins && !refines;
+        if (wins) {
+            km_copy(ws, best, centroids, bytes);
+            *inertia = outcome.inertia;
+            job->report->iterations = outcome.run.iterations;
+            job->report->converged = outcome.run.converged;
+            job->report->refined = refines;
+        }
+    }
+    return scored;
+}
+
+km_exact km_train(km_data *data, int64_t k, void *best) {
+    km_exact inertia = {{0}};
+#ifdef KM_HAVE_EXTRAS
+    km_job *job = data->job, alone = km_job_alone(job);
+    if (job->options.sample && job->options.sample < data->total) {
+        /* Every rank gets the whole sample, and trains on it alone to the same bits. */
+        km_mark mark = km_take_mark(job->ws);
+        int64_t *rows = km_alloc_host(job->ws, job->options.sample * (int64_t)sizeof(int64_t));
+        km_ranking by_draw = {KM_BY_DRAW, km_draw_key(job->options.seed, KM_DRAW_SAMPLE, 0, 0), 0};
+        int64_t count = km_select_rows(data, &by_draw, job->options.sample, rows);
+        km_data sample;
+        if (km_open_subset(&sample, &alone, data, rows, count, NULL, km_training_demand(job, k)))
+            run_restarts(&sample, k, best, &inertia);
+        km_release(job->ws, mark);
+        return km_score(data, best, k);
+    }
+#endif
+    return run_restarts(data, k, best, &inertia) ? inertia : km_score(data, best, k);
+}

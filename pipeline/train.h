@@ -1,0 +1,22 @@
+/* From the data to its best centroids: starts, restarts and refinement. */
+#ifndef KM_PIPELINE_TRAIN_H
+#define KM_PIPELINE_TRAIN_H
+
+#include "pipeline/lloyd.h"
+#include "pipeline/open.h"
+
+/* What training adds to the points on the device. */
+km_demand km_training_demand(const km_job *job, int64_t k);
+
+/* Fails unless k points have a positive weight. */
+bool km_has_enough_points(km_data *data, int64_t k);
+
+/* The job's start for its current restart: centroids[k][d] on the device, and their rows[k] on the
+ * host. */
+void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows);
+
+/* Leaves the best centroids in `best`, the data's labels and `nearest` for them, and returns their
+ * inertia. */
+km_exact km_train(km_data *data, int64_t k, void *best);
+
+#endif
