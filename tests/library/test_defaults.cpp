@@ -62,7 +62,7 @@ ENGINES_CASE("cosine on parallel rows stops at once", "[defaults]") {
 
 TEST_CASE("small problems are refined by default, unless the start is given", "[defaults]") {
     const engine fused = cpu_engines()[0];
-    const problem small = with_defaults(blobs(1500, 2, 30, 30, 20));
+    const problem small = with_defaults(noise(1500, 2, 30));
     problem plain = small, one_step = small, restarted = small;
     plain.options.refine = 0;
     one_step.options.max_iter = 1;

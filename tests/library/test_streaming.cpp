@@ -74,8 +74,9 @@ TEST_CASE("three memory limits give the bits of none", "[splits]") {
     for (const problem &p : split_problems(5000, 16)) {
         const engine_list some = {engines[0], engines[1 + turn++ / 2 % (engines.size() - 1)]};
         CAPTURE(turn);
-        const int64_t most = compare_streamed(some, p, 400 << 10, call::fit);
-        const int64_t less = compare_streamed({engines[0]}, p, 600 << 10, call::fit);
+        const int64_t input = p.n * p.d * km_type_bytes(p.narrow ? p.narrow : KM_FLOAT32);
+        const int64_t most = compare_streamed(some, p, (80 << 10) + input / 4, call::fit);
+        const int64_t less = compare_streamed({engines[0]}, p, (100 << 10) + input, call::fit);
         CHECK(less > 0);
         CHECK(most > less); // what fits stays on the device
         CHECK(compare_streamed({engines[0]}, p, 1200 << 10, call::fit) < less);
@@ -86,13 +87,13 @@ TEST_CASE("predict, distances and the nearest few stream too", "[splits]") {
     problem p = weighted(started(noise(5000, 16, 9)));
     p.m = 3;
     for (call what : {call::predict, call::distances, call::nearest})
-        CHECK(compare_streamed(with_seq(cpu_engines()), p, 400 << 10, what) > 0);
+        CHECK(compare_streamed(with_seq(cpu_engines()), p, 250 << 10, what) > 0);
 }
 
 TEST_CASE("points stream when the device is too small, with no limit set", "[splits]") {
     const problem p = noise(5000, 16, 5);
     mock_device device;
-    device.capacity = 500 << 10;
+    device.capacity = 300 << 10;
     expect_same(run_on(device, p, call::fit, seq), run(p, KM_FLOAT32, call::fit, seq), p,
                 KM_FLOAT32, call::fit, "seq");
     CHECK(device.streamed_bytes > p.n * p.d * int64_t{sizeof(float)});
@@ -100,7 +101,7 @@ TEST_CASE("points stream when the device is too small, with no limit set", "[spl
 
 TEST_CASE("a limit that the model nearly fills still leaves chunks of many rows", "[splits]") {
     problem p = started(noise(1000, 16, 200));
-    p.options.memory_limit = 300 << 10;
+    p.options.memory_limit = 200 << 10;
     mock_device device;
     expect_same(run_on(device, p, call::fit, seq), run(p, KM_FLOAT32, call::fit, seq), p,
                 KM_FLOAT32, call::fit, "seq");
@@ -137,7 +138,7 @@ TEST_CASE("memory may run out at any allocation", "[splits]") {
 TEST_CASE("a bad value in a streamed chunk is refused with its place", "[splits]") {
     problem p = noise(5000, 16, 5);
     p.rows[4321 * p.d + 9] = NAN;
-    p.options.memory_limit = 400 << 10;
+    p.options.memory_limit = 200 << 10;
     mock_device device;
     CHECK(run_on(device, p, call::fit, seq).message == "row 4321, column 9 is NaN");
 }
@@ -146,7 +147,7 @@ TEST_CASE("the first of two bad values is named, in any slice or streamed chunk"
     for (int64_t row = 0; row < 5000; row += 217) {
         problem p = noise(5000, 16, 5);
         p.rows[row * p.d + 9] = p.rows.back() = NAN;
-        p.options.memory_limit = 600 << 10;
+        p.options.memory_limit = 350 << 10;
         mock_device device;
         CHECK(run_on(device, p, call::fit, seq).message ==
               "row " + std::to_string(row) + ", column 9 is NaN");
