@@ -1,35 +1,7 @@
 #include "core/host_device.h"
 
 #include <fenv.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
-
-#ifdef _OPENMP
-#include <omp.h>
-
-enum { MOST_THREADS = 1024 };
-
-/* OpenMP's pool does not survive a fork, and a child that asks for a team hangs. */
-static bool forked;
-
-static void note_fork(void) {
-    forked = true;
-}
-
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, note_fork);
-}
-
-int km_host_threads(int64_t wanted) {
-    return forked ? 1 : (int)KM_MIN(wanted ? wanted : omp_get_max_threads(), MOST_THREADS);
-}
-#else
-int km_host_threads(int64_t wanted) {
-    (void)wanted;
-    return 1;
-}
-#endif
 
 /* Calls nest when a progress callback calls the library. A thread that OpenMP starts in between
  * inherits the default environment, and has nothing to restore. */
@@ -52,27 +24,22 @@ void km_leave_default_arithmetic(int threads) {
         fesetenv(&own_environment);
 }
 
-static double milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
 void km_start_clock(km_workspace *ws) {
-    ws->clock = milliseconds();
+    ws->clock = km_milliseconds();
 }
 
 static void enter(km_workspace *ws) {
-    km_enter_default_arithmetic(ws->threads);
+    km_enter_default_arithmetic(1);
     km_start_clock(ws);
 }
 
 static void leave(km_workspace *ws) {
-    km_leave_default_arithmetic(ws->threads);
+    (void)ws;
+    km_leave_default_arithmetic(1);
 }
 
 static void lap(km_workspace *ws, double *total) {
-    double now = milliseconds();
+    double now = km_milliseconds();
     *total += now - ws->clock;
     ws->clock = now;
 }

@@ -3,7 +3,7 @@
 add_library(km_objects OBJECT
   api.c call.c check.c data.c engines.c gather.c job.c kmeanspp.c lloyd.c open.c options.c score.c
   tasks.c train.c
-  ../core/host_device.c ../core/team.c ../core/workspace.c
+  ../core/host_device.c ../core/team.c ../core/threads.c ../core/workspace.c
   ../host_ref/kmeanspp.c ../host_ref/lloyd.c ../host_ref/rows.c)
 set(km_parts km_objects)
 set(km_thrust_sources thrust_engine.cu)

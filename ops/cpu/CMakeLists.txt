@@ -1,29 +1,35 @@
-# The fused CPU engine. Its kernels are compiled once for each instruction set, and cpu.c chooses
+# The fused CPU engine. Its kernels are compiled once for each instruction set, and build.c chooses
 # among them at run time. Adds its object libraries to km_parts.
 
 function(km_add_cpu_part name)
   add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PRIVATE km_flags $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+  target_link_libraries(${name} PRIVATE km_flags)
   target_compile_options(${name} PRIVATE -fno-math-errno)
   set(km_parts ${km_parts} ${name} PARENT_SCOPE)
 endfunction()
 
+set(kernels
+  distances.c nearest.c passes.c table.c tile.c
+  assign/assign.c assign/bisectors.c assign/boxes.c assign/descent.c assign/in_order.c
+  assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
+  filter/filter.c filter/origin.c filter/panel.c
+  reader/range.c reader/reader.c reader/tiles.c
+  seeding/rounds.c seeding/seeding.c seeding/trials.c)
+
 # km_add_cpu_build(<name> <float32 lanes> <compiler flag>...)
 macro(km_add_cpu_build name width)
-  km_add_cpu_part(km_cpu_${name} assign.c rows.c seeding.c)
-  target_compile_definitions(km_cpu_${name} PRIVATE KM_BUILD=${name} KM_WIDTH=${width})
+  km_add_cpu_part(km_cpu_${name} ${kernels})
+  target_compile_definitions(km_cpu_${name} PRIVATE KM_BUILD="${name}" KM_WIDTH=${width})
   target_compile_options(km_cpu_${name} PRIVATE ${ARGN})
 endmacro()
 
-km_add_cpu_part(km_cpu clusters.c cpu.c)
+km_add_cpu_part(km_cpu build.c clusters.c cpu.c select.c share.c tally.c seeding/spans.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(avx2 -mavx2 -mfma)
-  set(avx512 ${avx2} -mavx512bw -mavx512dq -mavx512vl)
+  set(avx2 -mavx2 -mfma -mf16c)
   km_add_cpu_build(avx2 8 ${avx2})
-  km_add_cpu_build(avx512 16 ${avx512})
-  km_add_cpu_build(avx512vnni 16 ${avx512} -mavx512vnni)
+  km_add_cpu_build(avx512 16 ${avx2} -mavx512bw -mavx512dq -mavx512vl)
   target_compile_definitions(km_cpu PRIVATE KM_CPU_X86)
 endif()
 

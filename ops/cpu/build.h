@@ -1,25 +1,29 @@
-/* assign.c, rows.c and seeding.c are compiled once for each instruction set, with KM_BUILD set to
- * its name. Each sets its own stages in the table. */
+/* The kernels are compiled once for each instruction set, with KM_BUILD set to its name and
+ * KM_WIDTH to its float32 lanes. Functions whose names start with km_cpu_ are compiled once. */
 #ifndef KM_OPS_CPU_BUILD_H
 #define KM_OPS_CPU_BUILD_H
 
-#include "core/seam.h"
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-#define KM_JOIN(build, name) km_cpu_##build##_##name
-#define KM_NAME_IN(build, name) KM_JOIN(build, name)
-#define KM_NAME(name) KM_NAME_IN(KM_BUILD, name)
+/* Ends the declaration of a function that each build has, and gives it a symbol of its own. */
+#define IN_BUILD(name) __asm__("km_cpu_" KM_BUILD "_" #name)
 
-#define KM_DECLARE_BUILD(build)                                                                    \
-    void KM_NAME_IN(build, assign_stages)(km_stages *);                                            \
-    void KM_NAME_IN(build, row_stages)(km_stages *);                                               \
-    void KM_NAME_IN(build, seeding_stages)(km_stages *)
+/* Each needs all that the one before it needs. The last is the one before, with one instruction
+ * more in its products. */
+typedef enum km_cpu_build { KM_CPU_PORTABLE, KM_CPU_AVX2, KM_CPU_AVX512, KM_CPU_VNNI } km_cpu_build;
 
-KM_DECLARE_BUILD(portable);
-KM_DECLARE_BUILD(avx2);
-KM_DECLARE_BUILD(avx512);
-KM_DECLARE_BUILD(avx512vnni);
+/* The best that this processor runs. */
+km_cpu_build km_cpu_chosen_build(void);
 
-/* These stages need no vectors, and are compiled once. */
-void km_cpu_cluster_stages(km_stages *stages);
+/* Names the builds that this processor runs, the best first, and gives null past the last. */
+const char *km_cpu_build_name(int build);
 
+/* For tests: later calls use that one of them. No call may be running. */
+void km_cpu_use_build(int build);
+
+#ifdef __cplusplus
+}
+#endif
 #endif

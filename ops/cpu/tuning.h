@@ -26,7 +26,7 @@
 #define MOST_TREE_D 6
 #define LEAST_TREE_K(d) (4 * KM_WIDTH * KM_MAX(d, 3))
 #define LEAF_ROWS 32
-#define LEAST_TASK_ROWS 8192
+#define MOST_SORTED_ROWS 8192 /* in one turn */
 
 /* Rings take this many rows a cluster at a time, and list this many neighbours. A label there has
  * 16 bits. */
@@ -38,8 +38,12 @@
 /* Work is counted in coordinates read. A row costs this many more, and an exact mean this many. */
 #define ROW_OVERHEAD 16
 #define MEAN_WORK 64
-#define LEAST_TEAM_WORK 32768
+#define LEAST_THREAD_WORK 16384
 
+/* Threads take their items in turns. Short ones share the work evenly, and let Ctrl-C be heard. */
+#define LEAST_TURN_WORK 8192
+#define MOST_TURN_WORK 262144
+#define MOST_TURN_CYCLES 200000000
 #define LEAST_TURNS 8
 #define LEAST_TURN_ROWS 32
 #define MOST_TURN_ROWS 4096
@@ -56,6 +60,19 @@
 
 /* A shorter chunk keeps no cache: a tile's padding would outweigh it. */
 #define LEAST_CACHED_ROWS 256
+
+/* A reader decodes at least this many coordinates at a time. */
+#define READING_ROOM 2048
+#define LEAST_LONG_ROW 32
+
+/* The m nearest are bounded from the least scores of this many groups of centroids for each. */
+#define GROUPS_A_PLACE 16
+
+/* `distances` takes this many rows in registers, and so many such bands against each block of
+ * centroids. It uses products from this d. */
+#define BAND_ROWS 6
+#define MOST_BANDS 4
+#define LEAST_PRODUCT_D 9
 
 #define PREFETCH_ROW_BYTES 1024
 #define QUEUED_MOVES 16

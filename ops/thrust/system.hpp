@@ -2,6 +2,7 @@
 // twice, for CUDA and for the CPU, and KM_SYSTEM keeps the two sets of types apart.
 #pragma once
 
+#include "core/host_device.h"
 #include "core/seam.h"
 
 #include <thrust/execution_policy.h>
@@ -69,15 +70,17 @@ inline auto on(km_workspace *) {
 class thread_count {
 #if defined(_OPENMP) && !defined(__CUDACC__)
   public:
-    explicit thread_count(int threads) {
-        omp_set_num_threads(threads);
+    explicit thread_count(int threads) : threads_(km_openmp_threads(threads)) {
+        omp_set_num_threads(threads_);
+        km_enter_default_arithmetic(threads_);
     }
     ~thread_count() {
+        km_leave_default_arithmetic(threads_);
         omp_set_num_threads(before_);
     }
 
   private:
-    int before_ = omp_get_max_threads();
+    int threads_, before_ = omp_get_max_threads();
 #else
   public:
     explicit thread_count(int) {}

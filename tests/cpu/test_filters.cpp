@@ -141,7 +141,8 @@ TEST_CASE("far rows whose distances a trial barely changes") {
     model.ws = &ws, model.type = KM_FLOAT64, model.d = p.d;
     std::vector<double> nearest(p.n, DBL_MAX);
     km_chunk chunk = {};
-    chunk.rows = p.rows.data(), chunk.n = p.n, chunk.stride = p.d, chunk.nearest = nearest.data();
+    chunk.rows = km_dense_rows(KM_FLOAT64, p.rows.data(), p.d);
+    chunk.n = p.n, chunk.nearest = nearest.data();
 
     // A fit would draw the far rows first, so this calls the stage with the near ones as trials.
     km_stages stages = km_ref_stages();

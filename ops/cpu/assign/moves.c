@@ -1,0 +1,76 @@
+#include "ops/cpu/assign/moves.h"
+
+#include "ops/cpu/assign/sums.h"
+
+static int64_t own_sum_bytes(const km_model *model) {
+    return model->ws->threads > 1 ? km_sum_bytes(model) : 0;
+}
+
+int64_t thread_sums_bytes(const km_model *model) {
+    return per_thread_bytes(model->ws, own_sum_bytes(model)) +
+           per_thread_bytes(model->ws, model->k);
+}
+
+thread_sums alloc_thread_sums(const km_model *model) {
+    km_workspace *ws = model->ws;
+    thread_sums own = {alloc_per_thread(ws, own_sum_bytes(model)), alloc_per_thread(ws, model->k)};
+    km_fill(ws, own.touched.memory, 0, own.touched.pitch * ws->threads);
+    return own;
+}
+
+KM_FN int64_t *touch_sums(const km_model *model, const thread_sums *own, int member, int64_t c) {
+    int64_t entries = model->layout.entries;
+    if (member == 0)
+        return model->sums + c * entries;
+    int64_t *sums = (int64_t *)part_of(own->sums, member) + c * entries;
+    bool *touched = part_of(own->touched, member);
+    if (!touched[c])
+        memset(sums, 0, (size_t)entries * sizeof(int64_t));
+    touched[c] = true;
+    return sums;
+}
+
+void make_moves(mover *m) {
+    const km_model *model = m->model;
+    const double *weights = m->chunk->rows.weights;
+    int member = m->rows->member;
+    for (const move *next = m->queue, *end = next + m->count; next < end; next++) {
+        const void *point = read_row(m->rows, next->row);
+        const double *weight = weights ? weights + next->row : NULL;
+        m->chunk->labels[next->row] = next->to;
+        if (!model->fresh)
+            add_point(&model->layout, model->type, point, weight, -1,
+                      touch_sums(model, &m->sums, member, next->from));
+        add_point(&model->layout, model->type, point, weight, 1,
+                  touch_sums(model, &m->sums, member, next->to));
+    }
+    m->count = 0;
+}
+
+typedef struct merge_job {
+    const km_model *model;
+    thread_sums own;
+} merge_job;
+
+static void merge_turn(void *state, const turn *clusters) {
+    const merge_job *job = state;
+    int64_t entries = job->model->layout.entries, *total = job->model->sums;
+    for (int member = 1; member < job->model->ws->threads; member++) {
+        bool *touched = part_of(job->own.touched, member);
+        const int64_t *sums = part_of(job->own.sums, member);
+        for (int64_t c = clusters->begin; c < clusters->end; c++) {
+            if (!touched[c])
+                continue;
+            for (int64_t e = c * entries; e < (c + 1) * entries; e++)
+                total[e] += sums[e];
+            touched[c] = false;
+        }
+    }
+}
+
+void merge_thread_sums(const km_model *model, thread_sums own) {
+    workload clusters = {.count = model->k,
+                         .each = (int64_t)model->layout.entries * (model->ws->threads - 1)};
+    if (clusters.each)
+        km_cpu_share(model->ws, clusters, merge_turn, &(merge_job){model, own});
+}

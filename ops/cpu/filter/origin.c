@@ -1,0 +1,43 @@
+#include "ops/cpu/filter/origin.h"
+
+#include "ops/cpu/reader/tiles.h"
+#include "ops/cpu/vector/distance.h"
+
+/* middle = the mean of every `step`th row, of those whose squared distance is at most `limit`. */
+static void mean_within(const reader *r, int64_t n, int64_t step, const double *distance,
+                        double limit, double *sum, void *middle) {
+    int64_t count = 0, d = r->d;
+    memset(sum, 0, (size_t)d * sizeof(double));
+    for (int64_t s = 0; s * step < n; s++) {
+        if (distance[s] > limit)
+            continue;
+        const void *point = read_row(r, s * step);
+        for (int64_t j = 0; j < d; j++)
+            sum[j] += km_load_real(r->type, point, j);
+        count++;
+    }
+    for (int64_t j = 0; j < d; j++)
+        km_store(r->type, middle, j, sum[j] / (double)count);
+}
+
+origin alloc_origin(const km_model *model, const reader *r, int64_t n) {
+    km_workspace *ws = model->ws;
+    origin about = {.point = km_alloc(ws, origin_bytes(model))};
+    km_mark mark = km_take_mark(ws);
+    int64_t step = KM_MAX(km_ceil_div(n, MOST_ORIGIN_ROWS), LEAST_ORIGIN_STEP);
+    int64_t samples = km_ceil_div(n, step);
+    double *distance = km_alloc_host(ws, (samples + r->d) * (int64_t)sizeof(double));
+    if (!km_ok(ws))
+        return about;
+    memset(about.point, 0, (size_t)origin_bytes(model));
+    about.pairs = km_row(r->type, about.point, r->d + 4, 1);
+
+    double *sum = distance + samples, total = 0;
+    mean_within(r, n, step, distance, 0, sum, about.point);
+    for (int64_t s = 0; s < samples; s++)
+        total += distance[s] = exact_distance(r->type, read_row(r, s * step), about.point, r->d);
+    mean_within(r, n, step, distance, 8 * total / (double)samples, sum, about.point);
+    suit_origin(r, &about);
+    km_release(ws, mark);
+    return about;
+}

@@ -1,0 +1,129 @@
+/* The narrow types in vectors: float16, bfloat16, int8 and uint8. Each is exact in float32. */
+#ifndef KM_OPS_CPU_READER_ELEMENTS_H
+#define KM_OPS_CPU_READER_ELEMENTS_H
+
+#include "core/element.h"
+#include "ops/cpu/vector/vector.h"
+
+typedef int16_t vshort __attribute__((vector_size(4 * WIDTH), may_alias));
+
+/* Runs `function(type, ...)` with the narrow type as a constant. */
+#define FOR_NARROW_TYPE(type, function, ...)                                                       \
+    ((type) == KM_FLOAT16    ? function(KM_FLOAT16, __VA_ARGS__)                                   \
+     : (type) == KM_BFLOAT16 ? function(KM_BFLOAT16, __VA_ARGS__)                                  \
+     : (type) == KM_INT8     ? function(KM_INT8, __VA_ARGS__)                                      \
+                             : function(KM_UINT8, __VA_ARGS__))
+
+/* A *word* is four bytes of a row, the first in its lowest bits. This one has `bytes` of them, at
+ * least one, and then zeros. */
+KM_FN uint32_t load_word(const void *from, int64_t bytes) {
+    const uint8_t *byte = from;
+    if (bytes >= 4)
+        return byte[0] | byte[1] << 8 | byte[2] << 16 | (uint32_t)byte[3] << 24;
+    return bytes == 1 ? byte[0] : byte[0] | byte[1] << 8 | (bytes == 3 ? byte[2] << 16 : 0);
+}
+
+/* The same for a vector of words. It reads nothing past those bytes. */
+KM_FN vuint load_words(const char *from, int bytes) {
+    vuint words = {0};
+    if (bytes == 4 * WIDTH && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        return (vuint)v_load_ints(from);
+#if WIDTH == 16
+    words = (vuint)_mm512_maskz_loadu_epi8((UINT64_C(1) << bytes) - 1, from);
+#elif WIDTH == 8
+    if (bytes >= 4)
+        words = (vuint)_mm256_maskload_epi32((const void *)from, first_words(bytes / 4));
+    if (bytes % 4)
+        words |= (vuint)((vint){0, 1, 2, 3, 4, 5, 6, 7} == bytes / 4) &
+                 load_word(from + (bytes & ~3), bytes % 4);
+#else
+    for (int at = 0; at < bytes; at += 4)
+        words[at / 4] = load_word(from + at, bytes - at);
+#endif
+    return words;
+}
+
+/* `count` elements, at least one, and then zeros. */
+KM_FN vfloat widen(km_type type, const char *from, int count) {
+#if WIDTH == 16
+    __mmask16 lanes = (__mmask16)((1U << count) - 1);
+    if (type == KM_FLOAT16)
+        return _mm512_cvtph_ps(_mm256_maskz_loadu_epi16(lanes, from));
+    if (type == KM_BFLOAT16)
+        return (vfloat)((vuint)_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(lanes, from)) << 16);
+    __m128i raw = _mm_maskz_loadu_epi8(lanes, from);
+    return _mm512_cvtepi32_ps(type == KM_INT8 ? _mm512_cvtepi8_epi32(raw)
+                                              : _mm512_cvtepu8_epi32(raw));
+#elif WIDTH == 8
+    int bytes = count * (int)km_type_bytes(type);
+    __m128i raw = count < WIDTH ? _mm256_castsi256_si128((__m256i)load_words(from, bytes))
+                  : bytes == 16 ? _mm_loadu_si128((const void *)from)
+                                : _mm_loadl_epi64((const void *)from);
+    if (type == KM_FLOAT16)
+        return _mm256_cvtph_ps(raw);
+    if (type == KM_BFLOAT16)
+        return (vfloat)((vuint)_mm256_cvtepu16_epi32(raw) << 16);
+    return _mm256_cvtepi32_ps(type == KM_INT8 ? _mm256_cvtepi8_epi32(raw)
+                                              : _mm256_cvtepu8_epi32(raw));
+#else
+    vfloat v = {0};
+    for (int l = 0; l < count; l++)
+        v[l] = (float)km_load(type, from, l);
+    return v;
+#endif
+}
+
+/* The float16 number in half `part` of each word. */
+KM_FN vfloat float16_in(vuint words, int part) {
+#if WIDTH == 16
+    return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)(words >> 16 * part)));
+#elif WIDTH == 8
+    const vuint apart = {0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a,
+                         0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a};
+    __m256i quarters = _mm256_shuffle_epi8((__m256i)words, (__m256i)apart);
+    return _mm256_cvtph_ps(_mm256_castsi256_si128(part ? _mm256_permute4x64_epi64(quarters, 0xd)
+                                                       : _mm256_permute4x64_epi64(quarters, 0x8)));
+#else
+    vfloat v = {0};
+    EACH_LANE v[l] = (float)km_widen_float16(words[l] >> 16 * part & 0xffff);
+    return v;
+#endif
+}
+
+/* Element `part` of each word. */
+KM_FN vfloat element_in(km_type type, vuint words, int part) {
+    if (km_type_bytes(type) == 2 && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        words = (words & 0x00ff00ff) << 8 | (words >> 8 & 0x00ff00ff);
+    if (type == KM_FLOAT16)
+        return float16_in(words, part);
+    if (type == KM_BFLOAT16)
+        return (vfloat)(words << (part ? 0 : 16) & 0xffff0000);
+    vuint top = words << (24 - 8 * part);
+    if (type == KM_INT8)
+        return __builtin_convertvector((vint)top >> 24, vfloat);
+    return __builtin_convertvector((vint)(top >> 24), vfloat);
+}
+
+/* The two 8-bit elements in half `part` of each word, as a pair of int16. */
+KM_FN vshort byte_pair_in(km_type type, vuint words, int part) {
+    /* A signed byte goes to the top of its 16 bits, and is shifted down. */
+#if WIDTH > 4
+    vuint places = {0};
+    UNROLLED
+    for (int l = 0; l < WIDTH; l++) {
+        uint32_t at = l % 4 * 4 + 2 * part, both = at | (at + 1) << 16;
+        places[l] = type == KM_INT8 ? both << 8 | 0x00800080 : both | 0x80008000;
+    }
+#endif
+#if WIDTH == 16
+    vshort pair = (vshort)_mm512_shuffle_epi8((__m512i)words, (__m512i)places);
+#elif WIDTH == 8
+    vshort pair = (vshort)_mm256_shuffle_epi8((__m256i)words, (__m256i)places);
+#else
+    vuint half = words >> 16 * part, both = (half & 0xff) | (half & 0xff00) << 8;
+    vshort pair = (vshort)(type == KM_INT8 ? both << 8 : both);
+#endif
+    return pair >> (type == KM_INT8 ? 8 : 0);
+}
+
+#endif
