@@ -1,5 +1,4 @@
 // The basic engine: one thread a point, and atomic additions in global memory.
-#include "core/distance.h"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -9,9 +8,8 @@ namespace {
 __global__ void assign_points(km_model model, km_chunk chunk) {
     int64_t i = thread_number();
     if (i < chunk.n)
-        chunk.labels[i] = km_nearest(model.type, km_point(&model, &chunk, i), model.centroids,
-                                     model.k, model.d, -1)
-                              .label;
+        chunk.labels[i] =
+            km_nearest(km_point_at(&chunk.rows, i), model.centroids, model.k, model.d).label;
 }
 
 __global__ void add_points(km_model model, km_chunk chunk) {
@@ -19,9 +17,9 @@ __global__ void add_points(km_model model, km_chunk chunk) {
     if (i >= chunk.n)
         return;
     int64_t *sums = model.sums + int64_t{chunk.labels[i]} * model.layout.entries;
+    km_point point = km_point_at(&chunk.rows, i);
     for (int entry = 0; entry < model.layout.entries; entry++)
-        global_add(&sums[entry], km_entry(&model.layout, model.type, km_point(&model, &chunk, i),
-                                          km_weight_of(&chunk, i), entry));
+        global_add(&sums[entry], km_entry(&model.layout, point, entry));
 }
 
 void assign(km_model *model, km_chunk *chunk) {

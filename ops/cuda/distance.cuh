@@ -1,8 +1,7 @@
 // The contract's distance, shared among eight neighbouring threads: one for each of its lanes.
 #pragma once
 
-#include "core/distance.h"
-#include "ops/cuda/launch.cuh"
+#include "ops/cuda/reader.cuh"
 
 namespace km {
 
@@ -25,13 +24,13 @@ __device__ inline double fold_team(double lane) {
 
 // Adds this lane's terms for `batch` steps from coordinate j, with all their loads in flight at
 // once.
-template <int batch, bool whole, int count, class T>
-__device__ void add_to_lanes(const T *a, const T *const (&b)[count], int j, int d,
-                             double (&lanes)[count]) {
+template <int batch, bool whole, int count, class Reader, class T>
+__device__ void add_to_lanes(const Reader &rows, row_place a, const T *const (&b)[count], int j,
+                             int d, double (&lanes)[count]) {
     T left[batch];
-#pragma unroll
-    for (int u = 0; u < batch; u++)
-        left[u] = whole || j + u * team_size < d ? (a + j)[u * team_size] : 0;
+    rows.read(left, [&](int u) {
+        return cell{a, j, u * team_size, whole || j + u * team_size < d};
+    });
 #pragma unroll
     for (int c = 0; c < count; c++) {
         T right[batch];
@@ -50,28 +49,43 @@ __device__ constexpr int bytes_in_flight(int count) {
     return count == 1 ? 48 : count == 2 ? 32 : 128;
 }
 
-// From row a to each of the rows b, reading a once. Every thread of the team passes the same rows,
-// and gets the results.
-template <int count, class T>
-__device__ void team_distances(const T *a, const T *const (&b)[count], int d,
+// From row a to each of the centroids b, reading a once. Every thread of the team passes the same
+// ones, and gets the results.
+template <int count, class Reader, class T>
+__device__ void team_distances(const Reader &rows, row_place a, const T *const (&b)[count], int d,
                                double (&distances)[count]) {
     constexpr int long_batch = bytes_in_flight(count) / sizeof(T), short_batch = 4;
     for (double &lane : distances)
         lane = 0;
     int j = 0;
     for (; j + long_batch * team_size <= d; j += long_batch * team_size)
-        add_to_lanes<long_batch, true>(a, b, j + team_lane(), d, distances);
+        add_to_lanes<long_batch, true>(rows, a, b, j + team_lane(), d, distances);
     for (; j < d; j += short_batch * team_size)
-        add_to_lanes<short_batch, false>(a, b, j + team_lane(), d, distances);
+        add_to_lanes<short_batch, false>(rows, a, b, j + team_lane(), d, distances);
     for (double &lane : distances)
         lane = fold_team(lane);
 }
 
-template <class T>
-__device__ double team_distance(const T *a, const T *b, int d) {
+template <class Reader, class T>
+__device__ double team_distance(const Reader &rows, row_place a, const T *b, int d) {
     double distance[1];
-    team_distances<1>(a, {b}, d, distance);
+    team_distances<1>(rows, a, {b}, d, distance);
     return distance[0];
+}
+
+// The same by one thread alone.
+template <class Reader, class T>
+__device__ double thread_distance(const Reader &rows, row_place a, const T *b, int d) {
+    double lanes[KM_LANES] = {};
+    for (int j = 0; j < d; j += KM_LANES) {
+        T left[KM_LANES];
+        rows.read(left, a, j, 1, d);
+#pragma unroll
+        for (int l = 0; l < KM_LANES; l++)
+            if (j + l < d)
+                lanes[l] += km_squared_difference(left[l], b[j + l]);
+    }
+    return km_fold_lanes(lanes);
 }
 
 __device__ inline km_match nearer(km_match a, km_match b) {

@@ -105,16 +105,4 @@ __device__ T *dynamic_shared() {
     return reinterpret_cast<T *>(shared_memory);
 }
 
-constexpr int sector_bytes = 32;
-
-// Starts the sector at this address on its way to the L2 cache.
-__device__ inline void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-template <class T>
-__device__ const T *row_of(const km_chunk &chunk, int64_t i) {
-    return static_cast<const T *>(chunk.rows) + i * chunk.stride;
-}
-
 } // namespace km

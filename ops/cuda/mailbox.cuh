@@ -1,5 +1,6 @@
 // A kernel's small result, brought to the host with no copy and no fill on the stream. Blocks add
 // to a result on the device that starts as zeros. The last moves it out, and leaves zeros again.
+// The host then calls `receive`.
 #pragma once
 
 #include "ops/cuda/launch.cuh"
@@ -39,8 +40,6 @@ class mailbox {
             for (unsigned w = threadIdx.x; w < sizeof(T) / sizeof(word); w += blockDim.x)
                 on_host_[w] = atomicExch(on_device_ + 1 + w, 0);
     }
-
-    T receive(km_workspace *ws) const { return km::receive<T>(ws); }
 
   private:
     word *on_device_, *on_host_;

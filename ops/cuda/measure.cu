@@ -7,54 +7,79 @@
 namespace km {
 namespace {
 
-// To each row's own centroid, or when `lowers` is set to the one centre, keeping the lesser.
-template <class T>
-__global__ void measure_rows(km_chunk chunk, const T *centroids, int d, bool lowers,
+// What a pass measures to: each row's own centroid; one centre, keeping the lesser; or the origin,
+// with no total.
+enum class target { own, centre, origin };
+
+template <class Reader, class T>
+__global__ void measure_rows(Reader rows, km_chunk chunk, const T *centroids, int d, target to,
                              mailbox<km_exact> box) {
     __shared__ km_exact block_total;
     exact_adder total(block_total);
     for (int64_t i = thread_number(); i - team_lane() < chunk.n; i += thread_total()) {
-        int64_t label = lowers || i >= chunk.n ? 0 : chunk.labels[i];
+        int64_t label = to != target::own || i >= chunk.n ? 0 : chunk.labels[i];
         double distance = 0;
         if (d <= team_size) {
             if (i < chunk.n)
-                distance = km_distance(type_of<T>, row_of<T>(chunk, i), centroids + label * d, d);
+                distance = thread_distance(rows, rows.place(i), centroids + label * d, d);
         } else {
             // The team takes its threads' rows in turn, so that its loads are side by side.
 #pragma unroll 1
             for (int turn = 0; turn < team_size; turn++) {
                 int64_t row = KM_MIN(i - team_lane() + turn, chunk.n - 1);
                 int64_t c = __shfl_sync(team_mask(), int(label), turn, team_size);
-                double found = team_distance(row_of<T>(chunk, row), centroids + c * d, d);
+                double found = team_distance(rows, rows.place(row), centroids + c * d, d);
                 distance = turn == team_lane() ? found : distance;
             }
         }
         if (i < chunk.n) {
-            chunk.nearest[i] = distance = lowers ? fmin(distance, chunk.nearest[i]) : distance;
-            total.add(km_weighted(chunk.weights, i, distance));
+            distance = to == target::centre ? fmin(distance, chunk.nearest[i]) : distance;
+            chunk.nearest[i] = distance;
+            total.add(to == target::origin ? 0 : km_weighted(chunk.rows.weights, i, distance));
         }
     }
     total.finish(box.get());
     box.send();
 }
 
-void measure_to(km_model *model, km_chunk *chunk, const void *centroids, bool lowers,
+void measure_to(km_model *model, const km_chunk &chunk, const void *centroids, target to,
                 km_exact *total) {
     km_workspace *ws = model->ws;
     mailbox<km_exact> box(ws);
     // Each block ends by adding up a km_exact, which only wide rows repay. Chosen on an H100.
     int blocks_each = model->d > 64 ? 32 : 10;
-    with_type(model->type, [&](auto zero) {
-        using T = decltype(zero);
-        launch(ws, measure_rows<T>, striding(ws, chunk->n, blocks_each), *chunk,
-               static_cast<const T *>(centroids), int(model->d), lowers, box);
+    with_reader(chunk.rows, [&](auto rows) {
+        using T = typename decltype(rows)::real;
+        launch(ws, measure_rows<decltype(rows), T>, striding(ws, chunk.n, blocks_each), rows, chunk,
+               static_cast<const T *>(centroids), int(model->d), to, box);
     });
-    km_exact found = box.receive(ws);
-    km_exact_merge(total, &found);
+    if (total) {
+        km_exact found = receive<km_exact>(ws);
+        km_exact_merge(total, &found);
+    }
 }
 
 void measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
-    measure_to(model, chunk, model->centroids, false, inertia);
+    measure_to(model, *chunk, model->centroids, target::own, inertia);
+}
+
+__global__ void take_roots(km_chunk chunk, int64_t d) {
+    for (int64_t i = thread_number(); i < chunk.n; i += thread_total()) {
+        double length = sqrt(chunk.nearest[i]);
+        bool ordinary = length > 0 && length < KM_MAX_VALUE / 2;
+        chunk.nearest[i] = ordinary ? length : km_length(km_point_at(&chunk.rows, i), d);
+    }
+}
+
+void lengths(km_model *model, km_chunk *chunk, double *out) {
+    km_mark mark = km_take_mark(model->ws);
+    km_chunk squares = *chunk;
+    squares.nearest = out;
+    double *origin = allocate<double>(model->ws, model->d);
+    km_fill(model->ws, origin, 0, model->d * int64_t{sizeof(double)});
+    measure_to(model, squares, origin, target::origin, nullptr);
+    launch(model->ws, take_roots, striding(model->ws, chunk->n), squares, model->d);
+    km_release(model->ws, mark);
 }
 
 constexpr int counted_in_block = 4096; // the labels that have a counter in shared memory
@@ -86,11 +111,12 @@ void count(km_model *model, km_chunk *chunk, int64_t *sizes) {
 } // namespace km
 
 void km_cuda_lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total) {
-    km::measure_to(model, chunk, centre, true, total);
+    km::measure_to(model, *chunk, centre, km::target::centre, total);
 }
 
 void km_cuda_measure_stages(km_stages *stages) {
     stages->measure = km::measure;
     stages->lower = km_cuda_lower;
+    stages->lengths = km::lengths;
     stages->count = km::count;
 }

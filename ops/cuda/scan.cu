@@ -1,5 +1,6 @@
 // The range of the rows' magnitudes.
 #include "ops/cuda/mailbox.cuh"
+#include "ops/cuda/reader.cuh"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -17,7 +18,9 @@ struct magnitudes {
     using bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
     bits least = ~bits{0}, greatest = 0;
 
-    __device__ void take(bits value) {
+    __device__ void take(T coordinate) {
+        bits value;
+        memcpy(&value, &coordinate, sizeof value);
         value = bits(value << 1);
         least = min(least, bits(value - 1));
         greatest = max(greatest, value);
@@ -31,28 +34,22 @@ struct magnitudes {
     }
 };
 
-template <class T>
-__global__ void scan_rows(km_chunk chunk, int64_t d, mailbox<range_box> box) {
-    using bits = typename magnitudes<T>::bits;
-    struct alignas(16) packet {
-        bits value[16 / sizeof(T)];
-    };
-    magnitudes<T> seen;
-    const auto *cells = static_cast<const bits *>(chunk.rows);
-    int64_t count = chunk.n * d, done = 0;
-    if (chunk.stride == d && reinterpret_cast<uintptr_t>(cells) % sizeof(packet) == 0) {
-        int64_t packets = count * sizeof(T) / sizeof(packet);
-#pragma unroll 4
-        for (int64_t p = thread_number(); p < packets; p += thread_total()) {
-            packet loaded = reinterpret_cast<const packet *>(cells)[p];
-            for (bits value : loaded.value)
-                seen.take(value);
-        }
-        done = packets * (sizeof(packet) / sizeof(T));
+constexpr int long_row = 1 << 20;
+
+// The last of the n rows has `last_d` coordinates.
+template <class Reader>
+__global__ void scan_rows(Reader rows, int64_t n, int d, int last_d, mailbox<range_box> box) {
+    magnitudes<typename Reader::real> seen;
+    int eights = (d + 7) / 8, first = int(thread_number()) % eights, step = int(thread_total());
+    for (int64_t i = int(thread_number()) / eights; i < n;) {
+        typename Reader::real values[8];
+        rows.read_eight(values, rows.place(i), 8 * first, i == n - 1 ? last_d : d);
+        for (auto value : values)
+            seen.take(value);
+        first += step % eights;
+        i += step / eights + (first >= eights);
+        first -= first >= eights ? eights : 0;
     }
-#pragma unroll 4
-    for (int64_t cell = done + thread_number(); cell < count; cell += thread_total())
-        seen.take(cells[cell / d * chunk.stride + cell % d]);
 
     __shared__ range_box block;
     if (threadIdx.x == 0)
@@ -75,9 +72,17 @@ __global__ void scan_rows(km_chunk chunk, int64_t d, mailbox<range_box> box) {
 km_range scan(km_model *model, km_chunk *chunk) {
     km_workspace *ws = model->ws;
     mailbox<range_box> box(ws);
-    launch(ws, model->type == KM_FLOAT32 ? scan_rows<float> : scan_rows<double>,
-           striding(ws, km_ceil_div(chunk->n * model->d, 8)), *chunk, model->d, box);
-    range_box found = box.receive(ws);
+    // Rows with no gaps between them are scanned as long ones, whose starts are aligned alike.
+    km_rows laid = chunk->rows;
+    int64_t count = chunk->n * model->d;
+    bool dense = laid.stride == model->d && !laid.picks && !km_is_scaled(&laid);
+    int width = dense ? long_row : int(model->d);
+    laid.stride = dense ? long_row : laid.stride;
+    with_reader(laid, [&](auto rows) {
+        launch(ws, scan_rows<decltype(rows)>, striding(ws, km_ceil_div(count, 8)), rows,
+               km_ceil_div(count, width), width, int((count - 1) % width + 1), box);
+    });
+    range_box found = receive<range_box>(ws);
     return {~found.least, found.greatest};
 }
 

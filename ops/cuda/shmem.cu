@@ -1,6 +1,5 @@
 // The shmem engine: one thread a point, as in basic.cu, with the centroids and each block's partial
 // sums in shared memory. It holds the first clusters that fit; the others stay in global memory.
-#include "core/distance.h"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
@@ -16,10 +15,9 @@ __global__ void assign_points(km_model model, km_chunk chunk, int held) {
     __syncthreads();
 
     for (int64_t i = thread_number(); i < chunk.n; i += thread_total()) {
-        const T *point = row_of<T>(chunk, i);
-        km_match near = km_nearest(type_of<T>, point, shared, held, model.d, -1);
-        km_match far =
-            km_nearest(type_of<T>, point, global + held * model.d, model.k - held, model.d, -1);
+        km_point point = km_point_at(&chunk.rows, i);
+        km_match near = km_nearest(point, shared, held, model.d);
+        km_match far = km_nearest(point, global + held * model.d, model.k - held, model.d);
         chunk.labels[i] = far.distance < near.distance ? held + far.label : near.label;
     }
 }
@@ -33,10 +31,10 @@ __global__ void add_points(km_model model, km_chunk chunk, int held) {
 
     for (int64_t i = thread_number(); i < chunk.n; i += thread_total()) {
         int64_t label = chunk.labels[i];
+        km_point point = km_point_at(&chunk.rows, i);
         for (int step = 0; step < entries; step++) {
             int entry = (step + lane_number()) % entries; // neighbours add to different cells
-            int64_t value = km_entry(&model.layout, model.type, km_point(&model, &chunk, i),
-                                     km_weight_of(&chunk, i), entry);
+            int64_t value = km_entry(&model.layout, point, entry);
             if (label < held)
                 shared_add(&partial[label * entries + entry], value);
             else

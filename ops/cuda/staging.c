@@ -2,6 +2,8 @@
  * fill one pinned buffer while the bus drains the others. */
 #include "ops/cuda/device.h"
 
+#include "core/team.h"
+
 enum { BUFFER_BYTES = 8 << 20, LEAST_BYTES = 4 << 20, PIECE_BYTES = 128 << 10, MOST_THREADS = 12 };
 
 static enum cudaMemoryType kind_of(const void *memory) {
@@ -10,8 +12,20 @@ static enum cudaMemoryType kind_of(const void *memory) {
     return where.type;
 }
 
-/* Packs bytes [begin, end) of the transfer's rows, taken as one sequence. */
-static void pack(char *to, const km_transfer *transfer, int64_t begin, int64_t end) {
+/* Bytes [begin, end) of the transfer's rows, taken as one sequence. */
+typedef struct load {
+    const km_transfer *transfer;
+    char *buffer;
+    int64_t begin, end;
+} load;
+
+static void pack(void *state, int64_t piece, int member) {
+    const load *whole = state;
+    const km_transfer *transfer = whole->transfer;
+    char *to = whole->buffer + piece * PIECE_BYTES;
+    int64_t begin = whole->begin + piece * PIECE_BYTES,
+            end = KM_MIN(begin + PIECE_BYTES, whole->end);
+    (void)member;
     int64_t row = begin / transfer->bytes, offset = begin % transfer->bytes;
     for (; begin < end; row++, offset = 0) {
         int64_t run = KM_MIN(transfer->bytes - offset, end - begin);
@@ -42,9 +56,8 @@ void km_cuda_stage(km_workspace *ws, const km_transfer *transfer, cudaStream_t s
         char *buffer = gpu->staging.memory + (size_t)turn * BUFFER_BYTES;
         int64_t bytes = KM_MIN(BUFFER_BYTES, total - begin);
         km_cuda_check(ws, cudaEventSynchronize(gpu->staging.emptied[turn]), "uploading");
-#pragma omp parallel for schedule(dynamic) num_threads(KM_MIN(ws->threads, MOST_THREADS))
-        for (int64_t at = 0; at < bytes; at += PIECE_BYTES)
-            pack(buffer + at, transfer, begin + at, begin + KM_MIN(at + PIECE_BYTES, bytes));
+        km_team_run(KM_MIN(ws->threads, MOST_THREADS), km_ceil_div(bytes, PIECE_BYTES), pack,
+                    &(load){transfer, buffer, begin, begin + bytes});
         km_cuda_check(ws,
                       cudaMemcpyAsync((char *)transfer->to + begin, buffer, (size_t)bytes,
                                       cudaMemcpyDefault, stream),

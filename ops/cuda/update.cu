@@ -1,5 +1,4 @@
-// From sums to centroids, and how far they moved. An empty cluster takes its fallback.
-#include "core/mean.h"
+// From sums to centroids, and how far they moved. An empty cluster stays where it is.
 #include "ops/cuda/distance.cuh"
 #include "ops/cuda/mailbox.cuh"
 #include "ops/cuda/stages.h"
@@ -8,19 +7,13 @@
 namespace km {
 namespace {
 
-__global__ void divide_sums(km_model model, const int64_t *sums, const void *fallback) {
-    for (int64_t i = thread_number(); i < model.k * model.d; i += thread_total()) {
-        const int64_t *own = sums + i / model.d * model.layout.entries;
-        double value = km_members(&model.layout, own)
-                           ? km_mean(&model.layout, model.type, own, int(i % model.d))
-                           : km_load(model.type, fallback, i);
-        km_store(model.type, model.next, i, value);
-    }
+__global__ void divide_sums(km_model model, const int64_t *sums) {
+    for (int64_t i = thread_number(); i < model.k * model.d; i += thread_total())
+        km_store(model.type, model.next, i, km_next_coordinate(&model, sums, i));
 }
 
-void update(km_model *model, const int64_t *sums, const void *fallback) {
-    launch(model->ws, divide_sums, striding(model->ws, model->k * model->d), *model, sums,
-           fallback);
+void update(km_model *model, const int64_t *sums) {
+    launch(model->ws, divide_sums, striding(model->ws, model->k * model->d), *model, sums);
 }
 
 struct movement_box {
@@ -33,8 +26,9 @@ __global__ void measure_movement(km_model model, const int64_t *sums, mailbox<mo
     __shared__ km_exact block_total;
     exact_adder total(block_total);
     for (int64_t c = thread_number() / team_size; c < model.k; c += thread_total() / team_size) {
-        double movement = team_distance(static_cast<const T *>(model.centroids) + c * model.d,
-                                        static_cast<const T *>(model.next) + c * model.d, model.d);
+        double movement =
+            team_distance(reader_of(static_cast<const T *>(model.centroids) + c * model.d), {},
+                          static_cast<const T *>(model.next) + c * model.d, model.d);
         if (team_lane() == 0) {
             total.add(movement);
             atomicMax(&box->greatest, km_bits_of(movement));
@@ -51,7 +45,7 @@ km_step converge(km_model *model, const int64_t *sums, km_stop stop) {
     mailbox<movement_box> box(ws);
     launch(ws, model->type == KM_FLOAT32 ? measure_movement<float> : measure_movement<double>,
            striding(ws, model->k * team_size), *model, sums, box);
-    movement_box found = box.receive(ws);
+    movement_box found = receive<movement_box>(ws);
     km_exact_carry(&found.total);
     return {stop == KM_STOP_VARIANCE ? km_exact_round(&found.total) : km_double_of(found.greatest),
             int64_t(found.empty)};

@@ -2,7 +2,6 @@
 // take groups of centroids, and the last block to finish applies the stop rule.
 #pragma once
 
-#include "core/mean.h"
 #include "ops/cuda/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/mailbox.cuh"
@@ -31,6 +30,24 @@ __device__ void pack_group(const km_model &model, const T *centroids, int64_t fi
                   side.packed, c, &side.state->gathered);
 }
 
+// km_normalize_next for `count` clusters from `first`, by the block's teams. `next` is whole.
+template <class T>
+__device__ void normalize_centroids(const km_model &model, const int64_t *sums, const T *old,
+                                    T *next, int64_t first, int count) {
+    for (int64_t c = first + threadIdx.x / team_size; c < first + count;
+         c += blockDim.x / team_size) {
+        if (!km_members(&model.layout, sums + c * model.layout.entries))
+            continue;
+        T *own = next + c * model.d;
+        double lane = 0;
+        for (int j = team_lane(); j < model.d; j += team_size)
+            lane += km_product(own[j], own[j]);
+        double length = sqrt(fold_team(lane));
+        for (int j = team_lane(); j < model.d; j += team_size)
+            own[j] = length > 0 ? T(own[j] / length) : old[c * model.d + j];
+    }
+}
+
 // By the last block. `sum` is in shared memory.
 __device__ inline void judge(const km_rule &rule, loop_state *state, km_exact &sum) {
     for (int t = threadIdx.x; t < KM_EXACT_DIGITS; t += blockDim.x)
@@ -42,14 +59,13 @@ __device__ inline void judge(const km_rule &rule, loop_state *state, km_exact &s
     if (threadIdx.x != 0)
         return;
     // By either rule, one centroid past the limit keeps the loop going.
-    bool converged = !take(&state->any_moving), refills = take(&state->any_empty) && rule.refill;
-    if (converged && rule.stop == KM_STOP_VARIANCE) {
+    km_step step = {take(&state->any_moving) ? INFINITY : 0, take(&state->any_empty)};
+    if (step.movement == 0 && rule.stop == KM_STOP_VARIANCE) {
         km_exact_carry(&sum);
-        converged = km_converged(&rule, km_exact_round(&sum));
+        step.movement = km_exact_round(&sum);
     }
-    km_run &run = state->progress.run;
-    run = {run.iterations + !refills, converged && !refills, refills};
-    state->progress.stopped = converged || refills;
+    km_take_step(&state->progress.run, &rule, step);
+    state->progress.stopped = !km_goes_on(&state->progress.run, INT64_MAX);
 }
 
 // By the whole grid, from the centroids `old` to `next`. Each block takes `groups` groups.
@@ -68,6 +84,11 @@ __device__ void advance_centroids(const km_model &model, const T *old, T *next, 
             atomicOr(&side.state->any_empty, 1);
     }
 
+    if (model.spherical) {
+        __syncthreads();
+        normalize_centroids(model, model.sums, old, next, first, count);
+    }
+
     // Of every three warps, one packs a group and two measure its movements.
     __shared__ km_exact block_total;
     exact_adder total(block_total); // its barrier also completes `next`
@@ -78,8 +99,8 @@ __device__ void advance_centroids(const km_model &model, const T *old, T *next, 
         if (member < warp_size) {
             pack_group(model, next, first + at, side);
         } else if (at + team < count) {
-            int64_t cell = (first + at + team) * d;
-            double movement = team_distance(old + cell, next + cell, d);
+            int64_t own = (first + at + team) * d;
+            double movement = team_distance(reader_of(old + own), {}, next + own, d);
             if (team_lane() == 0 && !km_converged(&rule, movement))
                 atomicOr(&side.state->any_moving, 1);
             else if (team_lane() == 0)

@@ -24,11 +24,36 @@ struct candidate_lists {
     __device__ uint32_t *of(int64_t row, int q) const { return entries + (row * 4 + q) * slots; }
 };
 
+// The lists for the m nearest, of which few_contenders.cuh tells. Thread q of row i has list 4i +
+// q.
+struct alignas(8) few_entry {
+    uint32_t cell; // an entry as above
+    float low;     // the thread's least score in that cell
+};
+
+constexpr int overflowed = -1;
+
+struct alignas(8) few_end {
+    int length; // or `overflowed`
+    float bar;
+};
+
+struct few_lists {
+    few_entry *entries; // [threads][slots]; null in a search for the nearest alone
+    few_end *ends;      // [threads]
+    float *minima;      // [depth][threads]
+    int64_t threads;
+    int slots, depth;
+
+    __device__ few_entry *of(int64_t list) const { return entries + list * slots; }
+};
+
 struct filter_problem {
     packed_points points;
     packed_centroids centroids;
     const centroid_bounds *bounds;
     candidate_lists lists;
+    few_lists few;
     int n, k, slabs;
     const int *stopped; // once this is set, queued kernels do nothing
 };
@@ -42,11 +67,38 @@ __device__ inline int centroid_of(uint32_t entry, int bit, int q) {
     return int(entry >> 16) * cell_width + bit / 2 * 8 + 2 * q + bit % 2;
 }
 
+// A thread's scores for a row are at `half` and `half + 1` of each tile.
+template <int tiles>
+__device__ float least_score(const float (*scores)[4], int half) {
+    float even = scores[0][half], odd = scores[0][half + 1];
+#pragma unroll
+    for (int t = 1; t < tiles; t++) {
+        even = fminf(even, scores[t][half]);
+        odd = fminf(odd, scores[t][half + 1]);
+    }
+    return fminf(even, odd);
+}
+
+// Those that are under the bar, as bits. The minima keep the comparison unit busy, so multiply-adds
+// build the mask: a difference from the bar, magnified, saturates at 0 or 1. Only a bar next to 0
+// could leave a fraction.
+template <int tiles>
+__device__ uint32_t mask_under(const float (*scores)[4], int half, float bar) {
+    constexpr float magnifier = 0x1p90f;
+    bar = (fabsf(bar) < 0x1p-60f ? 0x1p-60f : bar) * magnifier;
+    float bits = 0x1p23f; // whose low bits count in ones
+#pragma unroll
+    for (int bit = 0; bit < 2 * tiles; bit++)
+        bits = fmaf(__saturatef(fmaf(scores[bit / 2][half + bit % 2], -magnifier, bar)),
+                    float(1 << bit), bits);
+    return __float_as_uint(bits) & 0xffff;
+}
+
 // One thread's view of one row while the scores go by. The newest entry stays in a register, which
 // is all that a decided row needs.
 class contenders {
   public:
-    __device__ void begin(int row, float margin) {
+    __device__ void begin(const filter_problem &, int row, float margin) {
         row_ = row;
         margin_ = margin;
         least_ = INFINITY;
@@ -54,22 +106,14 @@ class contenders {
         listed_ = 0;
     }
 
-    // The row's scores are at `half` and `half + 1` of each tile. Every batch of them goes to
-    // `lower` and then to `mark`. Only `mark` branches, so several rows' shuffles can overlap.
+    // Every batch of scores goes to `least_of`, `lower` and `mark`. Only `mark` branches, so
+    // several rows' shuffles can overlap.
     template <int tiles>
-    __device__ static float least_of(const float (&scores)[tiles][4], int half) {
-        float even = scores[0][half], odd = scores[0][half + 1];
-#pragma unroll
-        for (int t = 1; t < tiles; t++) {
-            even = fminf(even, scores[t][half]);
-            odd = fminf(odd, scores[t][half + 1]);
-        }
-        return fminf(even, odd);
+    __device__ float least_of(const float (&scores)[tiles][4], int half) const {
+        return least_score<tiles>(scores, half);
     }
 
-    __device__ bool cares_for(float low) const {
-        return low < least_ + margin_;
-    }
+    __device__ bool cares_for(float low) const { return low < least_ + margin_; }
 
     __device__ void lower(float low) {
         low = fminf(low, __shfl_xor_sync(whole_warp, low, 1));
@@ -80,25 +124,13 @@ class contenders {
     }
 
     template <int tiles>
-    __device__ void mark(const candidate_lists &lists, const float (&scores)[tiles][4], int half,
+    __device__ void mark(const filter_problem &problem, const float (&scores)[tiles][4], int half,
                          int first_cell) {
-        // The minima keep the comparison unit busy, so multiply-adds build the masks: a difference
-        // from the bar, magnified, saturates at 0 or 1. Only a bar next to 0 could leave a
-        // fraction.
-        constexpr float magnifier = 0x1p90f;
-        float bar = least_ + margin_;
-        bar = (fabsf(bar) < 0x1p-60f ? 0x1p-60f : bar) * magnifier;
         constexpr int per_cell = tiles < cell_tiles ? tiles : cell_tiles;
 #pragma unroll
         for (int cell = 0; cell < tiles / per_cell; cell++) {
-            float bits = 0x1p23f; // whose low bits count in ones
-#pragma unroll
-            for (int bit = 0; bit < 2 * per_cell; bit++) {
-                float score = scores[cell * per_cell + bit / 2][half + bit % 2];
-                bits = fmaf(__saturatef(fmaf(score, -magnifier, bar)), float(1 << bit), bits);
-            }
-            uint32_t mask = __float_as_uint(bits) & 0xffff;
-            list_if(mask && newest_, lists);
+            uint32_t mask = mask_under<per_cell>(scores + cell * per_cell, half, least_ + margin_);
+            list_if(mask && newest_, problem.lists);
             newest_ = mask ? uint32_t(first_cell + cell) << 16 | mask : newest_;
         }
     }
@@ -176,7 +208,8 @@ class candidate_reader {
     uint32_t entry_ = 0;
 };
 
-// Each fills `lists` for the problem's rows: with mma on any card, or with wgmma on Hopper.
+// Each fills `lists`, or `few` if it is there, for the problem's rows: with mma on any card, or
+// with wgmma on Hopper.
 void filter_portable(km_workspace *ws, const filter_problem &problem);
 void filter_hopper(km_workspace *ws, const filter_problem &problem);
 

@@ -52,19 +52,47 @@ struct podium {
     }
 };
 
-template <class T>
-__device__ __noinline__ double exact_distance(const T *point, const T *centroid, int d) {
-    return km_distance(type_of<T>, point, centroid, d);
+// Out of line, and given no more than the reader uses, so that it costs its caller few registers.
+template <class Reader, class T, class... Scaling>
+__device__ __noinline__ double cold_distance(const void *values, km_type type, row_place row,
+                                             const T *centroid, int d, Scaling... scaling) {
+    return thread_distance(Reader{{values, type, 0, scaling...}}, row, centroid, d);
 }
 
-// The label: the filter's where that is certain, and else the contract's among those it leaves.
+template <class Reader, class T>
+__device__ double exact_distance(const Reader &points, row_place row, const T *centroid, int d) {
+    const km_rows &rows = points.rows;
+    if constexpr (Reader::takes_any)
+        return cold_distance<Reader>(rows.values, rows.type, row, centroid, d, rows.picks, nullptr,
+                                     rows.center, rows.scale, rows.lengths);
+    else
+        return cold_distance<Reader>(rows.values, rows.type, row, centroid, d);
+}
+
+// The first D coordinates of a row in float32, with zeros past d.
+template <int D, class Reader>
+__device__ void load_rounded(const Reader &rows, row_place row, int d, float (&point)[D]) {
+    constexpr int batch = D < 16 ? D : 16;
+#pragma unroll
+    for (int first = 0; first < D; first += batch) {
+        typename Reader::real values[batch];
+        rows.read(values, row, first, 1, d);
+#pragma unroll
+        for (int j = 0; j < batch; j++)
+            point[first + j] = float(values[j]);
+    }
+}
+
+// Row i's label: the filter's where that is certain, and else the contract's among those it leaves.
 // `each_score(take)` calls take(score, c) again for all that `best` was offered, in any order.
-template <class T, class Scores>
-__device__ int decide(const podium &best, float threshold, Scores each_score, const T *point,
-                      const T *centroids, int d) {
+template <class Reader, class T, class Scores>
+__device__ int decide(const podium &best, float threshold, Scores each_score, const Reader &rows,
+                      int i, const T *centroids, int d) {
     if (best.second > threshold)
         return best.winner;
-    auto distance_to = [&](int c) { return exact_distance(point, centroids + c * d, d); };
+    auto distance_to = [&](int c) {
+        return exact_distance(rows, rows.place(i), centroids + c * d, d);
+    };
     if (best.third > threshold) {
         int low = min(best.winner, best.runner_up), high = max(best.winner, best.runner_up);
         return distance_to(high) < distance_to(low) ? high : low;

@@ -10,6 +10,7 @@ namespace km {
 namespace {
 
 enum class filter { none, spatial, resident, portable, hopper };
+constexpr const char *route_names[] = {"plain", "spatial", "resident", "portable", "hopper"};
 
 // What a filter derives from a chunk's rows.
 struct prepared_rows {
@@ -26,34 +27,31 @@ struct scratch {
 };
 
 // Wide rows have both more near ties and more room to list them.
-int list_slots(const km_model *model, int64_t rows) {
-    int64_t spare = model->ws->limit ? 0 : tuning::spare_list_bytes / (rows * 16);
-    int64_t slots = 2 + km_type_bytes(model->type) * model->d / 160 + spare;
+int list_slots(const km_model *model, const km_rows &rows, int64_t spare) {
+    int64_t slots = 2 + km_type_bytes(rows.type) * model->d / 160 + spare;
     return int(KM_MIN(KM_MIN(slots, km_ceil_div(model->k, cell_width)), every_centroid - 1));
 }
 
-filter choose_filter(const km_model *model) {
+bool wants_portable() {
     const char *variable = std::getenv("KEYMEANS_PORTABLE_KERNELS");
-    bool portable = variable && *variable == '1';
-    int slabs = slabs_for(model->d);
+    return variable && *variable == '1';
+}
+
+filter choose_filter(const km_model *model) {
     if (model->k == 1)
         return filter::none;
     if (model->d <= tuning::spatial_most_d && model->k >= tuning::spatial_least_k)
         return filter::spatial;
-    if (portable)
-        return filter::portable;
-    if (slabs == 1 && resident_bytes(model) <= most_shared_bytes(model->ws))
+    if (model->d <= slab_width && resident_bytes(model) <= most_shared_bytes(model->ws) &&
+        !wants_portable())
         return filter::resident;
-    int least_k = slabs >= tuning::hopper_wide_least_slabs ? tuning::hopper_wide_least_k
-                                                           : tuning::hopper_least_k;
-    bool large = model->k >= least_k && slabs >= tuning::hopper_least_slabs;
-    return large && km_cuda_of(model->ws)->capability == 90 ? filter::hopper : filter::portable;
+    return takes_hopper(model) ? filter::hopper : filter::portable;
 }
 
-prepared_rows allocate_rows(km_model *model, filter kind, int64_t n) {
+prepared_rows allocate_rows(km_model *model, const km_chunk *chunk, filter kind, int64_t n) {
     if (kind == filter::spatial)
         return {{}, allocate<int32_t>(model->ws, n)};
-    return {allocate_packed_points(model, n), nullptr};
+    return {allocate_packed_points(model, n, stays_bytes(model, chunk->rows)), nullptr};
 }
 
 // Null on failure.
@@ -65,19 +63,17 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
     if (!own)
         return nullptr;
     own->kind = choose_filter(model);
-    own->side.state = allocate<loop_state>(ws, 1);
-    km_fill(ws, own->side.state, 0, sizeof(loop_state));
+    own->side = new_centroid_side(model, chunk);
+    own->side.packed.transposed = own->kind == filter::hopper && stays_bytes(model, chunk->rows);
+    model->route = route_names[int(own->kind)];
     if (model->sums && own->kind != filter::resident)
         own->lists.found = allocate<int32_t>(ws, model->most_rows);
-    if (own->kind != filter::none) {
-        own->side.space = choose_frame(model, chunk);
-        own->side.packed = allocate_packed_centroids(model, model->k);
-        if (!chunk->keeps_cache)
-            own->passing = allocate_rows(model, own->kind, model->most_rows);
-    }
+    if (own->kind != filter::none && !chunk->keeps_cache)
+        own->passing = allocate_rows(model, chunk, own->kind, model->most_rows);
     if (own->kind == filter::portable || own->kind == filter::hopper) {
         int64_t rows = km_ceil_div(model->most_rows, point_tile) * point_tile;
-        own->lists.slots = list_slots(model, rows);
+        int64_t spare = ws->limit ? 0 : tuning::spare_list_bytes / (rows * 16);
+        own->lists.slots = list_slots(model, chunk->rows, spare);
         own->lists.entries = allocate<uint32_t>(ws, rows * 4 * own->lists.slots);
     }
     model->scratch = own;
@@ -88,7 +84,7 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     if (chunk->cache)
         return *static_cast<prepared_rows *>(chunk->cache);
     prepared_rows rows =
-        chunk->keeps_cache ? allocate_rows(model, own.kind, chunk->n) : own.passing;
+        chunk->keeps_cache ? allocate_rows(model, chunk, own.kind, chunk->n) : own.passing;
     if (own.kind == filter::spatial)
         sort_spatially(model, chunk, own.side.space, rows.order);
     else
@@ -109,14 +105,10 @@ void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) 
     } else if (own.kind == filter::spatial) {
         filter_spatially(model, chunk, prepare(model, chunk, own).order, lists.found, stopped);
     } else {
-        filter_problem problem = {prepare(model, chunk, own).packed,
-                                  own.side.packed,
-                                  &own.side.state->bounds,
-                                  lists,
-                                  int(chunk->n),
-                                  int(model->k),
-                                  slabs_for(model->d),
-                                  stopped};
+        filter_problem problem =
+            filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
+        problem.lists = lists;
+        problem.n = int(chunk->n);
         (own.kind == filter::hopper ? filter_hopper : filter_portable)(model->ws, problem);
     }
     settle(model, chunk, lists, stopped);
@@ -149,31 +141,71 @@ km_run queue_iterations(km_model model, km_chunk *chunk, const scratch &own, con
     return done;
 }
 
-bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps, km_run *run) {
-    if (iterate_small(model, chunk, rule, steps, run))
-        return true;
+bool iterate_filtered(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
+                      km_run *done) {
     const scratch *own = model->k > 1 ? scratch_of(model, chunk) : nullptr;
     if (!own)
         return false;
-
-    km_run done = own->kind == filter::resident
-                      ? iterate_resident(model, chunk, prepare(model, chunk, *own).packed,
-                                         own->side, rule, steps)
-                      : queue_iterations(*model, chunk, *own, rule, steps);
-    if (done.iterations % 2)
+    *done = own->kind == filter::resident
+                ? iterate_resident(model, chunk, prepare(model, chunk, *own).packed, own->side,
+                                   rule, steps)
+                : queue_iterations(*model, chunk, *own, rule, steps);
+    if (done->iterations % 2)
         km_swap_centroids(model);
+    return true;
+}
+
+bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t last, km_run *run) {
+    km_run done = {};
+    if (!iterate_small(model, chunk, rule, last - run->iterations, &done) &&
+        !iterate_filtered(model, chunk, rule, last - run->iterations, &done))
+        return false;
+    done.iterations += run->iterations;
+    *run = done;
     model->fresh = false;
-    *run = {run->iterations + done.iterations, done.converged, done.needs_refill};
     return true;
 }
 
 } // namespace
+
+bool takes_hopper(const km_model *model) {
+    int slabs = slabs_for(model->d);
+    int least_k = slabs >= tuning::hopper_wide_least_slabs ? tuning::hopper_wide_least_k
+                                                           : tuning::hopper_least_k;
+    return model->k >= least_k && slabs >= tuning::hopper_least_slabs &&
+           km_cuda_of(model->ws)->capability == 90 && !wants_portable();
+}
+
+centroid_side new_centroid_side(km_model *model, const km_chunk *chunk) {
+    centroid_side side = {{}, {}, allocate<loop_state>(model->ws, 1)};
+    km_fill(model->ws, side.state, 0, sizeof(loop_state));
+    if (model->k > 1) {
+        side.space = choose_frame(model, chunk);
+        side.packed = allocate_packed_centroids(model, model->k);
+    }
+    return side;
+}
+
+// A row has its packed copy, what the filter found, and its lists. The stages that come from Thrust
+// take less, and k-means++ and `nearest` make do with what there is.
+km_needs needs(const km_model *model, const km_rows *rows) {
+    int64_t each_row = packed_row_bytes(model, stays_bytes(model, *rows)) + sizeof(int32_t) +
+                       4 * sizeof(uint32_t) * list_slots(model, *rows, 0);
+    int64_t centroids = (model->k + centroid_tile) * packed_row_bytes(model, false);
+    int64_t spare = model->ws->limit ? 0 : tuning::spare_list_bytes;
+    return {centroids + point_tile * each_row + spare + (128 << 10), each_row};
+}
+
 } // namespace km
 
 void km_cuda_fused_stages(km_stages *stages) {
     stages->assign = km::assign;
     stages->aggregate = nullptr;
     stages->incremental = true;
+    stages->hears_interrupts = true;
+    stages->needs = km::needs;
+    stages->nearest = km::nearest;
+    stages->tally = km::tally;
     stages->iterate = km::iterate;
     stages->seed = km::seed_rounds;
 }

@@ -1,7 +1,7 @@
 // The tensor-core filter on Hopper. A block takes 128 points through the centroids, 256 at a time.
 // One thread feeds a ring of slabs by bulk copies. Two warpgroups multiply 64 points each, and
 // while one reads its scores the other has the tensor cores.
-#include "ops/cuda/fused/candidates.cuh"
+#include "ops/cuda/fused/few_contenders.cuh"
 #include "ops/cuda/fused/hopper.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 
@@ -15,11 +15,17 @@ constexpr int threads = consumers + group_threads;
 constexpr int consumer_registers = 240, feeder_registers = 24;
 constexpr int point_bytes = point_tile * row_bytes, centroid_bytes = centroid_tile * row_bytes;
 constexpr int stage_bytes = point_bytes + centroid_bytes, swizzle_alignment = 1024;
+constexpr int unit = hopper::operand::unit;
 
 // The shuffle tells the compiler that a warp's threads agree on the value, and keeps it from
 // computing the value again between two products.
 __device__ uint32_t uniform(uint32_t value) {
     return __shfl_sync(whole_warp, value, 0);
+}
+
+// Within the tile. The thread's other row is 8 further.
+__device__ int own_row() {
+    return threadIdx.x / warp_size * 16 + lane_number() / 4;
 }
 
 // The stages, and after them two barriers for each.
@@ -46,18 +52,20 @@ struct ring {
     }
 };
 
+template <bool bytes>
 __device__ void feed(const filter_problem &problem, ring slabs) {
+    constexpr int copied = bytes ? point_bytes / 2 : point_bytes;
     for (int64_t row = blockIdx.x * point_tile; row < problem.n; row += gridDim.x * point_tile) {
         const uint4 *centroids = problem.centroids.chunks;
         for (int first = 0; first < problem.k; first += centroid_tile) {
-            const uint4 *points = problem.points.chunks + row * problem.slabs * 4;
+            const uint4 *points = problem.points.chunks + row * problem.slabs * (bytes ? 2 : 4);
             for (int slab = 0; slab < problem.slabs; slab++, slabs.turn()) {
                 hopper::barrier filled = slabs.filled(slabs.stage);
                 slabs.emptied(slabs.stage).wait(slabs.parity ^ 1);
-                filled.arrive_and_expect(stage_bytes);
-                hopper::bulk_copy(slabs.points(), points, point_bytes, filled);
+                filled.arrive_and_expect(copied + centroid_bytes);
+                hopper::bulk_copy(slabs.points(), points, copied, filled);
                 hopper::bulk_copy(slabs.centroids(), centroids, centroid_bytes, filled);
-                points += point_bytes / sizeof(uint4);
+                points += copied / sizeof(uint4);
                 centroids += centroid_bytes / sizeof(uint4);
             }
         }
@@ -80,15 +88,100 @@ __device__ void pass_turn() {
                  : "memory");
 }
 
+// A warpgroup's float16 points, which the tensor cores read from the ring.
+class points_in_ring {
+  public:
+    static constexpr bool bytes = false;
+
+    __device__ explicit points_in_ring(const ring &slabs)
+        : own_(uniform(slabs.memory + threadIdx.x / group_threads * group_rows * row_bytes)) {}
+
+    __device__ void begin(const filter_problem &, int) {}
+
+    // Starts the products with all the slabs. `after_slab` follows the start of each one's.
+    template <class After>
+    __device__ __forceinline__ void multiply(const filter_problem &problem, ring &slabs,
+                                             hopper::accumulators &scores, After after_slab) {
+        hopper::operand centroids(slabs.memory + point_bytes);
+#pragma unroll 1
+        for (int slab = 0; slab < problem.slabs; slab++) {
+            uint32_t stage = slabs.stage * (stage_bytes / unit);
+            slabs.filled(slabs.stage).wait(slabs.parity);
+            hopper::begin_products();
+#pragma unroll
+            for (int offset = 0; offset < row_bytes / unit; offset += 32 / unit)
+                hopper::add_product(scores, own_.described(stage + offset),
+                                    centroids.described(stage + offset), slab || offset);
+            after_slab(slab);
+        }
+    }
+
+  private:
+    hopper::operand own_;
+};
+
+// Its 8-bit points, which each thread takes from the ring and widens. Two sets of registers take
+// turns, since one slab's products are still running when the next is widened.
+class points_in_registers {
+  public:
+    static constexpr bool bytes = true;
+
+    __device__ explicit points_in_registers(const ring &) {}
+
+    __device__ void begin(const filter_problem &problem, int row) {
+        upper_ = problem.points.bytes.rows[row];
+        lower_ = problem.points.bytes.rows[row + 8];
+    }
+
+    template <class After>
+    __device__ __forceinline__ void multiply(const filter_problem &problem, ring &slabs,
+                                             hopper::accumulators &scores, After after_slab) {
+        const byte_form &form = problem.points.bytes;
+        hopper::operand centroids(slabs.memory + point_bytes);
+        auto take = [&](int slab, uint4(&a)[2]) {
+            column_terms terms = form.columns[4 * slab + threadIdx.x % 4];
+            uint32_t stage = slabs.stage * (stage_bytes / unit);
+            uint32_t own = slabs.points() + own_row() * slab_width + threadIdx.x % 4 * 8;
+            slabs.filled(slabs.stage).wait(slabs.parity);
+            uint4 upper = widen(hopper::load_shared(own), form, upper_, terms);
+            uint4 lower = widen(hopper::load_shared(own + 8 * slab_width), form, lower_, terms);
+            a[0] = {upper.x, lower.x, upper.y, lower.y};
+            a[1] = {upper.z, lower.z, upper.w, lower.w};
+            hopper::hold(a[0]), hopper::hold(a[1]);
+            hopper::begin_products();
+            hopper::add_product(scores, a[0], centroids.described(stage), slab);
+            hopper::add_product(scores, a[1], centroids.described(stage + 32 / unit), true);
+            after_slab(slab);
+        };
+#pragma unroll 1
+        for (int slab = 0; slab + 1 < problem.slabs; slab += 2) {
+            take(slab, even_);
+            take(slab + 1, odd_);
+        }
+        if (problem.slabs % 2)
+            take(problem.slabs - 1, even_);
+    }
+
+  private:
+    __half2 upper_, lower_;
+    uint4 even_[2], odd_[2];
+};
+
+// `roomy` says that there are registers for the norms while the products run.
+template <bool roomy, class Points>
 __device__ __forceinline__ void find_scores(const filter_problem &problem, ring &slabs,
-                                            hopper::operand own_points, int first,
+                                            Points &points, int first,
                                             hopper::accumulators &scores) {
     // These arrive while the tensor cores work.
-    const float4 *norms = problem.centroids.half_norms + first / 2 + threadIdx.x % 4;
     float2 half_norms[centroid_tile / 8];
+    auto load_norms = [&] {
+        const float4 *norms = problem.centroids.half_norms + first / 2 + threadIdx.x % 4;
 #pragma unroll
-    for (int t = 0; t < centroid_tile / 8; t++)
-        half_norms[t] = __ldg(reinterpret_cast<const float2 *>(norms + 4 * t));
+        for (int t = 0; t < centroid_tile / 8; t++)
+            half_norms[t] = __ldg(reinterpret_cast<const float2 *>(norms + 4 * t));
+    };
+    if (roomy)
+        load_norms();
 
     // The first product overwrites the scores, but unless they are set CUDA 12.0 serialises them
     // all.
@@ -100,26 +193,19 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
     }
     if (takes_turns(problem))
         await_turn();
-    constexpr int unit = hopper::operand::unit;
-    hopper::operand centroids(slabs.memory + point_bytes);
     uint32_t before = 0;
-#pragma unroll 1
-    for (int slab = 0; slab < problem.slabs; slab++, slabs.turn()) {
-        uint32_t stage = slabs.stage * (stage_bytes / unit);
-        slabs.filled(slabs.stage).wait(slabs.parity);
-        hopper::begin_products();
-#pragma unroll
-        for (int offset = 0; offset < row_bytes / unit; offset += 32 / unit)
-            hopper::add_product(scores, own_points.described(stage + offset),
-                                centroids.described(stage + offset), slab || offset);
+    points.multiply(problem, slabs, scores, [&](int slab) {
         hopper::commit_products();
         hopper::wait_for_products<1>();
         if (slab > 0)
             slabs.release(before);
         before = slabs.stage;
-    }
+        slabs.turn();
+    });
     if (takes_turns(problem))
         pass_turn();
+    if (!roomy)
+        load_norms();
     hopper::wait_for_products<0>();
     hopper::hold(scores);
     slabs.release(before);
@@ -128,30 +214,28 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
         scores[s / 4][s % 4] += s % 2 ? half_norms[s / 4].y : half_norms[s / 4].x;
 }
 
-template <bool skips>
+template <class Contenders, class Points, bool skips>
 __device__ __forceinline__ void consume(const filter_problem &problem, ring slabs) {
-    int own_row = threadIdx.x / warp_size * 16 + lane_number() / 4;
-    hopper::operand own_points(
-        uniform(slabs.memory + threadIdx.x / group_threads * group_rows * row_bytes));
+    Points points(slabs);
     bool goes_first = threadIdx.x < group_threads;
     if (takes_turns(problem) && !goes_first)
         pass_turn();
     for (int row = blockIdx.x * point_tile; row < problem.n; row += gridDim.x * point_tile) {
-        contenders upper, lower;
-        upper.begin(row + own_row, margin_of(problem, row + own_row));
-        lower.begin(row + own_row + 8, margin_of(problem, row + own_row + 8));
+        Contenders upper, lower;
+        upper.begin(problem, row + own_row(), margin_of(problem, row + own_row()));
+        lower.begin(problem, row + own_row() + 8, margin_of(problem, row + own_row() + 8));
+        points.begin(problem, row + own_row());
         for (int first = 0; first < problem.k; first += centroid_tile) {
             hopper::accumulators scores;
-            find_scores(problem, slabs, own_points, first, scores);
-            float upper_low = contenders::least_of(scores, 0);
-            float lower_low = contenders::least_of(scores, 2);
+            find_scores<!Points::bytes>(problem, slabs, points, first, scores);
+            float upper_low = upper.least_of(scores, 0), lower_low = lower.least_of(scores, 2);
             if (skips &&
                 !__any_sync(whole_warp, upper.cares_for(upper_low) || lower.cares_for(lower_low)))
                 continue;
             upper.lower(upper_low);
             lower.lower(lower_low);
-            upper.mark(problem.lists, scores, 0, first / cell_width);
-            lower.mark(problem.lists, scores, 2, first / cell_width);
+            upper.mark(problem, scores, 0, first / cell_width);
+            lower.mark(problem, scores, 2, first / cell_width);
         }
         upper.finish(problem);
         lower.finish(problem);
@@ -160,7 +244,7 @@ __device__ __forceinline__ void consume(const filter_problem &problem, ring slab
         await_turn();
 }
 
-template <bool skips>
+template <class Contenders, class Points = points_in_ring, bool skips = false>
 __global__ void __launch_bounds__(threads, 1)
     filter_tiles(const __grid_constant__ filter_problem problem) {
     if (*problem.stopped)
@@ -176,21 +260,29 @@ __global__ void __launch_bounds__(threads, 1)
 
     if (uniform(threadIdx.x / group_threads) < consumers / group_threads) {
         hopper::raise_registers<consumer_registers>();
-        consume<skips>(problem, slabs);
+        consume<Contenders, Points, skips>(problem, slabs);
     } else {
         hopper::lower_registers<feeder_registers>();
         if (threadIdx.x == consumers)
-            feed(problem, slabs);
+            feed<Points::bytes>(problem, slabs);
     }
+}
+
+template <class Points>
+auto kernel_for(const filter_problem &problem) {
+    return problem.k < tuning::hopper_skipping_least_k ? filter_tiles<contenders, Points>
+                                                       : filter_tiles<contenders, Points, true>;
 }
 
 } // namespace
 
 void filter_hopper(km_workspace *ws, const filter_problem &problem) {
+    auto kernel = problem.few.depth > register_depth ? filter_tiles<few_contenders<true>>
+                  : problem.few.entries              ? filter_tiles<few_contenders<false>>
+                  : problem.points.bytes.columns     ? kernel_for<points_in_registers>(problem)
+                                                     : kernel_for<points_in_ring>(problem);
     int64_t blocks = KM_MIN(km_ceil_div(problem.n, point_tile), km_cuda_of(ws)->multiprocessors);
-    launch(ws,
-           problem.k < tuning::hopper_skipping_least_k ? filter_tiles<false> : filter_tiles<true>,
-           {blocks, threads, ring::bytes + swizzle_alignment}, problem);
+    launch(ws, kernel, {blocks, threads, ring::bytes + swizzle_alignment}, problem);
 }
 
 } // namespace km

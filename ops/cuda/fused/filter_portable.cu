@@ -1,6 +1,6 @@
 // The tensor-core filter for any card. A warp takes 32 points through the centroids, a cell at a
 // time. On Hopper it still serves few centroids and few dimensions, where the product is cheap.
-#include "ops/cuda/fused/candidates.cuh"
+#include "ops/cuda/fused/few_contenders.cuh"
 #include "ops/cuda/fused/mma.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 
@@ -8,28 +8,29 @@ namespace km {
 namespace {
 
 // `tiles` of 8 centroids make a step; fewer than a cell's only when that covers all k.
-template <int tiles, bool one_slab, bool skips>
+template <class Contenders, int tiles, bool bytes = false, bool one_slab = false,
+          bool skips = false>
 __global__ void __launch_bounds__(point_tile, one_slab || tiles < cell_tiles ? 4 : 3)
     filter_rows(const __grid_constant__ filter_problem problem) {
     int first_row = int(thread_number()) - lane_number(), slabs = one_slab ? 1 : problem.slabs;
-    point_slab first_slab = load_slab(problem.points, first_row, 0, slabs);
+    point_slab first_slab = load_slab(problem.points, bytes, first_row, 0, slabs);
     float margin = margin_of(problem, int(thread_number()));
     if (*problem.stopped) // after the loads, so that their latencies overlap
         return;
-    contenders rows[thread_rows];
+    Contenders rows[thread_rows];
 #pragma unroll
     for (int r = 0; r < thread_rows; r++)
-        rows[r].begin(first_row + 8 * r + lane_number() / 4,
+        rows[r].begin(problem, first_row + 8 * r + lane_number() / 4,
                       __shfl_sync(whole_warp, margin, 8 * r + lane_number() / 4));
 
     for (int cell = 0; cell * cell_width < problem.k; cell++) {
         float scores[2][tiles][4];
-        find_scores(scores, first_slab, problem.points, first_row, problem.centroids,
+        find_scores(scores, first_slab, problem.points, bytes, first_row, problem.centroids,
                     cell * cell_width, slabs);
         bool cares[thread_rows];
 #pragma unroll
         for (int r = 0; r < thread_rows; r++) {
-            float low = contenders::least_of(scores[r / 2], 2 * (r % 2));
+            float low = rows[r].least_of(scores[r / 2], 2 * (r % 2));
             cares[r] = !skips || __any_sync(whole_warp, rows[r].cares_for(low));
             if (cares[r])
                 rows[r].lower(low);
@@ -37,21 +38,32 @@ __global__ void __launch_bounds__(point_tile, one_slab || tiles < cell_tiles ? 4
 #pragma unroll
         for (int r = 0; r < thread_rows; r++)
             if (cares[r])
-                rows[r].mark(problem.lists, scores[r / 2], 2 * (r % 2), cell);
+                rows[r].mark(problem, scores[r / 2], 2 * (r % 2), cell);
     }
 #pragma unroll
     for (int r = 0; r < thread_rows; r++)
         rows[r].finish(problem);
 }
 
+template <bool bytes>
+auto kernel_for(const filter_problem &problem) {
+    if (problem.k <= 32)
+        return problem.k <= 16 ? filter_rows<contenders, 2, bytes>
+                               : filter_rows<contenders, 4, bytes>;
+    if (problem.slabs > 1)
+        return filter_rows<contenders, cell_tiles, bytes>;
+    return problem.k < tuning::skipping_least_k
+               ? filter_rows<contenders, cell_tiles, false, true>
+               : filter_rows<contenders, cell_tiles, false, true, true>;
+}
+
 } // namespace
 
 void filter_portable(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.k <= 16                        ? filter_rows<2, false, false>
-                  : problem.k <= 32                      ? filter_rows<4, false, false>
-                  : problem.slabs > 1                    ? filter_rows<cell_tiles, false, false>
-                  : problem.k < tuning::skipping_least_k ? filter_rows<cell_tiles, true, false>
-                                                         : filter_rows<cell_tiles, true, true>;
+    auto kernel = problem.few.depth > register_depth ? filter_rows<few_contenders<true>, cell_tiles>
+                  : problem.few.entries          ? filter_rows<few_contenders<false>, cell_tiles>
+                  : problem.points.bytes.columns ? kernel_for<true>(problem)
+                                                 : kernel_for<false>(problem);
     launch(ws, kernel, {km_ceil_div(problem.n, point_tile), point_tile}, problem);
 }
 

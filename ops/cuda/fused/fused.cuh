@@ -5,11 +5,16 @@
 
 namespace km {
 
-// `iterate` for small problems: the whole loop in one launch. False for any other.
+// Up to `steps` iterations of a small problem in one launch, counted in `done`. False for any
+// other.
 bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
-                   km_run *run);
+                   km_run *done);
 
-// The `seed` stage.
+// Stages of the seam.
+km_needs needs(const km_model *model, const km_rows *rows);
+void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m, int32_t *labels,
+             double *distances);
+void tally(km_model *model, km_chunk *chunk, const double *values, int64_t step, km_exact *sums);
 int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
                     int64_t steps, int64_t *picks);
 
@@ -41,6 +46,19 @@ struct centroid_side {
     packed_centroids packed;
     loop_state *state;
 };
+
+// With a frame that suits the chunk, and room for the model's centroids.
+centroid_side new_centroid_side(km_model *model, const km_chunk *chunk);
+
+// With no lists yet, and no rows.
+inline filter_problem filter_problem_of(const km_model *model, packed_points points,
+                                        const centroid_side &side) {
+    return {points,        side.packed,         &side.state->bounds,          {}, {}, 0,
+            int(model->k), slabs_for(model->d), &side.state->progress.stopped};
+}
+
+// Whether the card and the model's shape call for filter_hopper.
+bool takes_hopper(const km_model *model);
 
 // Packs model->centroids for the filter.
 void pack_centroids(km_model *model, const centroid_side &side);

@@ -10,6 +10,15 @@ __device__ inline uint32_t shared_address(const void *pointer) {
     return uint32_t(__cvta_generic_to_shared(pointer));
 }
 
+__device__ inline uint2 load_shared(uint32_t address) {
+    uint2 value;
+    asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(value.x), "=r"(value.y)
+                 : "r"(address)
+                 : "memory");
+    return value;
+}
+
 // A barrier in shared memory. A phase ends when its arrivals, and the bytes it expects, are in.
 class barrier {
   public:
@@ -90,6 +99,10 @@ __device__ inline void hold(accumulators &sums) {
         asm volatile("" : "+f"(sums[i / 4][i % 4])::"memory");
 }
 
+__device__ inline void hold(uint4 &a) {
+    asm volatile("" : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w)::"memory");
+}
+
 __device__ inline void begin_products() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
@@ -105,26 +118,38 @@ __device__ void wait_for_products() {
 
 #define KM_TILE(t) "+f"(sums[t][0]), "+f"(sums[t][1]), "+f"(sums[t][2]), "+f"(sums[t][3])
 #define KM_TILES(t) KM_TILE(t), KM_TILE(t + 1), KM_TILE(t + 2), KM_TILE(t + 3)
+#define KM_PRODUCT                                                                                 \
+    "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"                                        \
+    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "        \
+    "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "        \
+    "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "        \
+    "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, "        \
+    "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, "        \
+    "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, "          \
+    "%103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, "         \
+    "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
+#define KM_SUMS                                                                                    \
+    KM_TILES(0), KM_TILES(4), KM_TILES(8), KM_TILES(12), KM_TILES(16), KM_TILES(20), KM_TILES(24), \
+        KM_TILES(28)
 
 // Starts sums += a.b over 16 coordinates, or sums = a.b unless it `adds`.
 __device__ inline void add_product(accumulators &sums, uint64_t a, uint64_t b, bool adds) {
-    asm volatile(
-        "{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n"
-        "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
-        "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
-        "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
-        "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "
-        "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, "
-        "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, "
-        "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, "
-        "%103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, "
-        "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
-        "}, %128, %129, adds, 1, 1, 0, 0;\n}"
-        : KM_TILES(0), KM_TILES(4), KM_TILES(8), KM_TILES(12), KM_TILES(16), KM_TILES(20),
-          KM_TILES(24), KM_TILES(28)
-        : "l"(a), "l"(b), "r"(int{adds}));
+    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n" KM_PRODUCT
+                 "}, %128, %129, adds, 1, 1, 0, 0;\n}"
+                 : KM_SUMS
+                 : "l"(a), "l"(b), "r"(int{adds}));
 }
 
+// The same with a in registers, as mma takes it. They must stay as they are until the product ends.
+__device__ inline void add_product(accumulators &sums, uint4 a, uint64_t b, bool adds) {
+    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %133, 0;\n" KM_PRODUCT
+                 "}, {%128, %129, %130, %131}, %132, adds, 1, 1, 0;\n}"
+                 : KM_SUMS
+                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b), "r"(int{adds}));
+}
+
+#undef KM_SUMS
+#undef KM_PRODUCT
 #undef KM_TILES
 #undef KM_TILE
 

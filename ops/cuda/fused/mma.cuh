@@ -63,10 +63,25 @@ __device__ inline void load_chunks(const packed_points &points, int64_t first_ro
         rows[r] = own[(slab * point_tile + 8 * r) * 4];
 }
 
-__device__ inline point_slab load_slab(const packed_points &points, int64_t first_row, int slab,
-                                       int slabs) {
+__device__ inline void load_byte_chunks(const packed_points &points, int64_t first_row, int slab,
+                                        int slabs, uint4 (&rows)[thread_rows]) {
+    int64_t first = first_row + lane_number() / 4;
+    const uint2 *own = reinterpret_cast<const uint2 *>(points.chunks) +
+                       byte_chunk_index(first, 0, slabs, threadIdx.x % 4);
+    column_terms terms = points.bytes.columns[4 * slab + threadIdx.x % 4];
+#pragma unroll
+    for (int r = 0; r < thread_rows; r++)
+        rows[r] = widen(own[(slab * point_tile + 8 * r) * 4], points.bytes,
+                        points.bytes.rows[first + 8 * r], terms);
+}
+
+__device__ inline point_slab load_slab(const packed_points &points, bool bytes, int64_t first_row,
+                                       int slab, int slabs) {
     uint4 rows[thread_rows];
-    load_chunks(points, first_row, slab, slabs, rows);
+    if (bytes)
+        load_byte_chunks(points, first_row, slab, slabs, rows);
+    else
+        load_chunks(points, first_row, slab, slabs, rows);
     return point_slab(rows);
 }
 
@@ -114,12 +129,12 @@ __device__ void add_products(float (&scores)[2][tiles][4], const point_slab &a,
 // All the slabs, of which the caller holds the first.
 template <int tiles>
 __device__ void find_scores(float (&scores)[2][tiles][4], const point_slab &first_slab,
-                            const packed_points &points, int64_t first_row,
+                            const packed_points &points, bool bytes, int64_t first_row,
                             const packed_centroids &centroids, int first, int slabs) {
     add_products<true>(scores, first_slab, cursor_at(centroids, first, 0, slabs));
 #pragma unroll 2
     for (int slab = 1; slab < slabs; slab++)
-        add_products<false>(scores, load_slab(points, first_row, slab, slabs),
+        add_products<false>(scores, load_slab(points, bytes, first_row, slab, slabs),
                             cursor_at(centroids, first, slab, slabs));
 }
 

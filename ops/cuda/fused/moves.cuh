@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ops/cuda/fused/tuning.cuh"
+#include "ops/cuda/reader.cuh"
 #include "ops/cuda/sums.cuh"
 
 #include <cub/block/block_scan.cuh>
@@ -125,35 +126,40 @@ class run_sums {
 };
 
 // Adds every `step`th column of `count` rows, from `column`, with all the loads in flight at once.
-template <class T, bool weighted, int count, int width, int window>
+template <class Reader, bool weighted, int count, int width, int window>
 __device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, const uint16_t *rows,
                          int column, int step, int d) {
-    T values[count][width];
+    Reader points = {chunk.rows};
+    typename Reader::real values[count * width];
     double weights[count];
+    row_place places[count];
 #pragma unroll
     for (int u = 0; u < count; u++) {
-        const T *point = row_of<T>(chunk, rows[u]) + column;
-        weights[u] = weighted ? chunk.weights[rows[u]] : 1;
-#pragma unroll
-        for (int v = 0; v < width; v++) // column d sums the weights themselves
-            values[u][v] = column + v * step < d ? point[v * step] : 1;
+        places[u] = points.place(rows[u]);
+        weights[u] = weighted ? chunk.rows.weights[rows[u]] : 1;
     }
+    points.read(values, [&](int at) {
+        return cell{places[at / width], column, at % width * step, column + at % width * step < d};
+    });
 #pragma unroll
     for (int u = 0; u < count; u++) {
         double terms[width];
 #pragma unroll
-        for (int v = 0; v < width; v++)
-            terms[v] = weighted ? km_product(weights[u], values[u][v]) : values[u][v];
+        for (int v = 0; v < width; v++) {
+            terms[v] = values[u * width + v];
+            if (weighted) // column d sums the weights themselves
+                terms[v] = column + v * step < d ? km_product(weights[u], terms[v]) : weights[u];
+        }
         run.add(terms, weights[u] > 0);
     }
 }
 
 // `chunk` starts at the block's first row. A span of threads lies across a row, and each span takes
 // its own stretch of the events.
-template <class T, bool weighted>
+template <class Reader, bool weighted>
 __device__ void apply_moves(const km_model &model, const km_chunk &chunk, const move_events &events,
                             int count) {
-    constexpr int width = 4, window = sizeof(T) == 4 && !weighted ? 2 : 3;
+    constexpr int width = 4, window = sizeof(typename Reader::real) == 4 && !weighted ? 2 : 3;
     constexpr int batch = window == 2 ? 4 : 2; // rows in flight, where they have one key
     int columns = model.layout.columns, d = model.layout.d;
     int span = max(min(columns, 8), min((columns + width - 1) / width, block_size));
@@ -169,9 +175,10 @@ __device__ void apply_moves(const km_model &model, const km_chunk &chunk, const 
                 for (int u = 1; u < batch; u++)
                     together = together && events.keys[at + u] == events.keys[at];
                 if (together)
-                    add_rows<T, weighted, batch>(run, chunk, events.rows + at, column, span, d);
+                    add_rows<Reader, weighted, batch>(run, chunk, events.rows + at, column, span,
+                                                      d);
                 else
-                    add_rows<T, weighted, 1>(run, chunk, events.rows + at, column, span, d);
+                    add_rows<Reader, weighted, 1>(run, chunk, events.rows + at, column, span, d);
                 at += together ? batch : 1;
             }
             run.flush();

@@ -3,9 +3,8 @@
 // centroids as the distance does, up to the error that docs/numerics.md bounds.
 #pragma once
 
+#include "ops/cuda/fused/bytes.cuh"
 #include "ops/cuda/sums.cuh"
-
-#include <cuda_fp16.h>
 
 namespace km {
 
@@ -16,6 +15,10 @@ constexpr int slab_width = 32, point_tile = 128, centroid_tile = 256;
 template <int tile>
 __device__ int64_t chunk_index(int64_t row, int slab, int slabs, int chunk) {
     return ((row / tile * slabs + slab) * tile + row % tile) * 4 + (chunk ^ (row >> 1 & 3));
+}
+
+__device__ inline int64_t byte_chunk_index(int64_t row, int slab, int slabs, int chunk) {
+    return ((row / point_tile * slabs + slab) * point_tile + row % point_tile) * 4 + chunk;
 }
 
 inline int slabs_for(int64_t d) {
@@ -34,7 +37,7 @@ __host__ __device__ inline int words_for(int d) {
 }
 
 struct frame {
-    void *centre;  // [slabs * slab_width] in the points' type, padded with zeros
+    void *centre;  // [slabs * slab_width] in the centroids' type, padded with zeros
     double *scale; // a power of two that brings a typical point's length to about 4
 };
 
@@ -49,6 +52,7 @@ struct alignas(8) vector_bounds {
 struct packed_points {
     uint4 *chunks;         // whole tiles
     vector_bounds *bounds; // likewise
+    byte_form bytes;
 };
 
 // Over the centroids, as the bits of floats, which order as the floats do. All grow from 0.
@@ -61,6 +65,7 @@ struct centroid_bounds {
 struct packed_centroids {
     uint4 *chunks;      // whole tiles, negated
     float4 *half_norms; // for each pair a, b of centroids: a b a b, as accumulators hold them
+    bool transposed;    // word w of chunk c is word c of chunk w, to meet points in registers
 };
 
 // A float32 sum of d squares is within this share of the truth, and so is its root.
@@ -95,34 +100,17 @@ __device__ Number quad_sum(Number value) {
     return value + __shfl_xor_sync(whole_warp, value, 2);
 }
 
-// Eight coordinates from `first`, with zeros past d.
-template <class T>
-__device__ void load_chunk(const T *row, int first, int d, T (&values)[8]) {
-    constexpr int width = 16 / sizeof(T);
-    struct alignas(16) packet {
-        T value[width];
-    };
-    bool aligned = reinterpret_cast<uintptr_t>(row) % sizeof(packet) == 0;
-#pragma unroll
-    for (int at = 0; at < 8; at += width) {
-        packet loaded;
-        if (aligned && first + at + width <= d) {
-            loaded = *reinterpret_cast<const packet *>(row + first + at);
-        } else {
-#pragma unroll
-            for (int e = 0; e < width; e++)
-                loaded.value[e] = first + at + e < d ? row[first + at + e] : 0;
-        }
-#pragma unroll
-        for (int e = 0; e < width; e++)
-            values[at + e] = loaded.value[e];
-    }
+// From a vector's squared length, and a quad's shares of its squared residual.
+__device__ inline vector_bounds bounds_of(float squared_length, float squared_residual, int d) {
+    float grown = 1 + length_error(d), length = sqrtf(squared_length) * grown + 0x1p-40f;
+    return {length, sqrtf(quad_sum(squared_residual)) * grown + 0x1.1p-23f * length};
 }
 
-// Packs one row with four neighbouring threads; the whole warp calls it. A null `row` is padding.
-// Centroids take float64, for the sake of their norms.
-template <class T, bool is_centroid>
+// Packs one row with four neighbouring threads; the whole warp calls it. A row that is not
+// `present` is padding. Centroids take float64, for the sake of their norms.
+template <class Reader, bool is_centroid>
 class row_packer {
+    using T = typename Reader::real;
     using Real = std::conditional_t<is_centroid, double, T>;
     using Sum = std::conditional_t<is_centroid, double, float>;
     static constexpr int tile = is_centroid ? centroid_tile : point_tile;
@@ -131,43 +119,50 @@ class row_packer {
     Sum squared_length = 0;
     vector_bounds bounds;
 
-    __device__ row_packer(const T *row, int d, frame space, uint4 *chunks, int64_t index) {
+    __device__ row_packer(const Reader &rows, row_place row, bool present, int d, frame space,
+                          uint4 *chunks, int64_t index, bool transposed = false) {
         const T *centre = static_cast<const T *>(space.centre);
-        Real scale = row ? Real(*space.scale) : 0;
-        row = row ? row : centre;
+        Real scale = present ? Real(*space.scale) : 0;
         int slabs = (d + slab_width - 1) / slab_width, chunk = threadIdx.x % 4;
         alignas(16) __half packed[8];
         if (is_split(d)) {
             // A chunk has the three parts of two coordinates. Two chunks share each one more.
-            auto value = [&](int j) {
-                return j < d ? (Real(row[j]) - Real(centre[j])) * scale : 0;
-            };
+            auto column = [&](int u) { return u < 2 ? chunk + 4 * u : 8 + chunk / 2; };
+            T values[3];
+            rows.read(values, [&](int u) {
+                return cell{row, column(u), 0, present && column(u) < d};
+            });
+            auto value = [&](int u) { return (Real(values[u]) - Real(centre[column(u)])) * scale; };
 #pragma unroll
             for (int e = 0; e < 6; e++)
-                packed[e] = split(value(chunk + e / 3 * 4), e % 3);
+                packed[e] = split(value(e / 3), e % 3);
             packed[6] = packed[7] = __float2half_rn(0);
             if (d > 8) {
-                packed[6] = split(value(8 + chunk / 2), chunk % 2 * 2);
-                packed[7] = split(chunk % 2 ? 0 : value(8 + chunk / 2), 1);
+                packed[6] = split(value(2), chunk % 2 * 2);
+                packed[7] = split(chunk % 2 ? 0 : value(2), 1);
             }
             chunks[chunk_index<tile>(index, 0, 1, chunk)] = *reinterpret_cast<uint4 *>(packed);
         } else {
 #pragma unroll 2
             for (int slab = 0; slab < slabs; slab++) {
                 T values[8], origin[8];
-                load_chunk(row, slab * slab_width + chunk * 8, d, values);
-                load_chunk(centre, slab * slab_width + chunk * 8, INT32_MAX, origin);
+                rows.read_eight(values, row, slab * slab_width + chunk * 8, present ? d : 0);
+                reader_of(centre).read_eight(origin, {}, slab * slab_width + chunk * 8, INT32_MAX);
 #pragma unroll
                 for (int e = 0; e < 8; e++)
                     packed[e] = whole((Real(values[e]) - Real(origin[e])) * scale);
-                chunks[chunk_index<tile>(index, slab, slabs, chunk)] =
-                    *reinterpret_cast<uint4 *>(packed);
+                if (!transposed)
+                    chunks[chunk_index<tile>(index, slab, slabs, chunk)] =
+                        *reinterpret_cast<uint4 *>(packed);
+#pragma unroll
+                for (int w = 0; transposed && w < 4; w++)
+                    reinterpret_cast<__half2 *>(chunks +
+                                                chunk_index<tile>(index, slab, slabs, w))[chunk] = {
+                        packed[2 * w], packed[2 * w + 1]};
             }
         }
         squared_length = quad_sum(squared_length);
-        float grown = 1 + length_error(d);
-        bounds.length = sqrtf(float(squared_length)) * grown + 0x1p-40f;
-        bounds.residual = sqrtf(quad_sum(squared_residual_)) * grown + 0x1.1p-23f * bounds.length;
+        bounds = bounds_of(float(squared_length), squared_residual_, d);
     }
 
   private:
@@ -207,7 +202,8 @@ class row_packer {
 template <class T>
 __device__ void pack_centroid(const T *row, int d, frame space, packed_centroids packed, int64_t c,
                               centroid_bounds *all) {
-    row_packer<T, true> packer(row, d, space, packed.chunks, c);
+    row_packer<reader<T, reading::plain>, true> packer(reader_of(row), {}, row, d, space,
+                                                       packed.chunks, c, packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;
     if (threadIdx.x % 4 == 0) {
         float *pair = reinterpret_cast<float *>(packed.half_norms + c / 2) + c % 2;
@@ -229,8 +225,18 @@ __device__ void pack_centroid(const T *row, int d, frame space, packed_centroids
 // A frame that suits the chunk's points, from a sample of them. Any frame gives the right labels.
 frame choose_frame(km_model *model, const km_chunk *chunk);
 
-packed_points allocate_packed_points(km_model *model, int64_t n);
+// Whether a copy of such rows that is to last takes the form of bytes.cuh.
+inline bool stays_bytes(const km_model *model, const km_rows &rows) {
+    return km_type_bytes(rows.type) == 1 && model->d > slab_width;
+}
+
+inline int64_t packed_row_bytes(const km_model *model, bool bytes) {
+    int64_t values = int64_t{slabs_for(model->d)} * slab_width;
+    return sizeof(vector_bounds) + (bytes ? values + sizeof(__half2) : 2 * values);
+}
+
+packed_points allocate_packed_points(km_model *model, int64_t n, bool bytes);
 packed_centroids allocate_packed_centroids(km_model *model, int64_t k);
-void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_points packed);
+void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_points &packed);
 
 } // namespace km

@@ -52,14 +52,6 @@ __device__ int old_label(const resident_problem &p, int row, bool fresh) {
     return fresh || !p.model.sums ? -1 : p.chunk.labels[row];
 }
 
-template <class T>
-__device__ void prefetch_row(const resident_problem &p, int row) {
-    const T *point = row_of<T>(p.chunk, row);
-#pragma unroll 1
-    for (int j = 0; j < int(p.model.d); j += sector_bytes / sizeof(T))
-        prefetch(point + j);
-}
-
 // A warp's next 32 rows, which load while it works on those before.
 struct tile {
     int first; // at least n when there are none
@@ -82,14 +74,13 @@ __device__ void load_next(const resident_problem &p, int *tiles_taken, bool fres
 }
 
 // Takes up to 32 rows off the queue. Each team tries the candidates of its lanes' rows in turn.
-template <class T>
-__device__ labelled_row settle_rows(const resident_problem &p, const block_memory &block,
-                                    const T *centroids, bool fresh, warp_queue<open_row> &open) {
-    __syncwarp();
-    int at = open.count - 1 - (team_lane() * (warp_size / team_size) + lane_number() / team_size);
-    open_row own = at >= 0 ? open.items[at] : open_row{0, -INFINITY};
-    open.count = max(open.count - warp_size, 0);
-    __syncwarp();
+template <class Reader, class T>
+__device__ labelled_row settle_rows(const resident_problem &p, const Reader &rows,
+                                    const block_memory &block, const T *centroids, bool fresh,
+                                    warp_queue<open_row> &open) {
+    int turn = team_lane() * (warp_size / team_size) + lane_number() / team_size;
+    open_row own = {0, -INFINITY};
+    bool has_row = turn < open.take(turn, own);
 
     uint4 chunks[thread_rows];
     float bars[thread_rows];
@@ -100,7 +91,7 @@ __device__ labelled_row settle_rows(const resident_problem &p, const block_memor
         chunks[r] = p.points.chunks[chunk_index<point_tile>(row, 0, 1, threadIdx.x % 4)];
     }
     point_slab points(chunks);
-    int from = at >= 0 ? old_label(p, own.row, fresh) : -1;
+    int from = has_row ? old_label(p, own.row, fresh) : -1;
     int k = int(p.model.k), d = int(p.model.d);
     km_match best = {DBL_MAX, 0};
     centroid_cursor cursor = cursor_at(block.centroids, 0, 0, 1);
@@ -113,17 +104,17 @@ __device__ labelled_row settle_rows(const resident_problem &p, const block_memor
             int row = __shfl_sync(whole_warp, own.row, owner);
             if (owner < 0)
                 continue;
-            double distance = team_distance(row_of<T>(p.chunk, row), centroids + c * d, d);
+            double distance = team_distance(rows, rows.place(row), centroids + c * d, d);
             if (owner == lane_number()) {
                 best = nearer(best, {distance, c});
                 mask &= mask - 1;
             }
         }
     }
-    return {own.row, from, at >= 0 ? best.label : -1};
+    return {own.row, from, has_row ? best.label : -1};
 }
 
-template <class T>
+template <class Reader, class T>
 __device__ void assign_and_aggregate(const resident_problem &p, const block_memory &block,
                                      const T *centroids, bool fresh) {
     __shared__ int tiles_taken;
@@ -134,15 +125,16 @@ __device__ void assign_and_aggregate(const resident_problem &p, const block_memo
     warp_queue<open_row> open = {block.open + warp * open.room};
     warp_queue<moved_row> moved = {block.moved + warp * moved.room};
     centroid_bounds bounds = p.side.state->bounds;
+    Reader rows = {p.chunk.rows};
     tile next;
     load_next(p, &tiles_taken, fresh, next);
     while (next.first < n || open.count || moved.count) {
         labelled_row own;
         if (moved.count >= warp_size || (next.first >= n && !open.count)) {
-            move_rows<T>(p.model, p.chunk, fresh, moved, block.changes);
+            move_rows<Reader>(p.model, p.chunk, fresh, moved, block.changes);
             continue;
         } else if (open.count >= warp_size || next.first >= n) {
-            own = settle_rows(p, block, centroids, fresh, open);
+            own = settle_rows(p, rows, block, centroids, fresh, open);
         } else {
             own = {next.own_row(), next.from, -1};
             point_slab points(next.chunks);
@@ -152,14 +144,14 @@ __device__ void assign_and_aggregate(const resident_problem &p, const block_memo
                                         p.words, margin);
             open.push(own.row < n && found.label < 0, {own.row, found.bar});
             if (own.row < n && (found.label < 0 || (found.label != own.from && p.model.sums)))
-                prefetch_row<T>(p, own.row);
+                rows.prefetch(rows.place(own.row), int(p.model.d));
             own.to = own.row < n ? found.label : -1;
         }
         bool moves = own.to >= 0 && own.to != own.from;
         if (moves)
             p.chunk.labels[own.row] = own.to;
         moved.push(moves && p.model.sums,
-                   {row_of<T>(p.chunk, own.row), own.row, uint16_t(own.from * entries),
+                   {rows.place(moves ? own.row : 0).offset, own.row, uint16_t(own.from * entries),
                     uint16_t(own.to * entries)});
     }
 }
@@ -184,9 +176,10 @@ __device__ void load_centroids(const resident_problem &p, const block_memory &bl
         block.centroids.half_norms[i] = p.side.packed.half_norms[i];
 }
 
-template <class T>
+template <class Reader>
 __global__ void __launch_bounds__(threads, 1)
     resident_loop(const __grid_constant__ resident_problem p) {
+    using T = typename Reader::real;
     block_memory block(p.padded_k);
     int entries = p.model.sums ? int(p.model.k) * p.model.layout.entries : 0;
     for (int e = threadIdx.x; e < entries; e += threads)
@@ -196,7 +189,7 @@ __global__ void __launch_bounds__(threads, 1)
     for (int64_t step = 0;; step++) {
         T *centroids = static_cast<T *>(step % 2 ? p.model.next : p.model.centroids);
         load_centroids(p, block);
-        assign_and_aggregate(p, block, centroids, p.model.fresh && step == 0);
+        assign_and_aggregate<Reader>(p, block, centroids, p.model.fresh && step == 0);
         __syncthreads();
         for (int e = threadIdx.x; e < entries; e += threads) {
             global_add(&p.model.sums[e], block.changes[e]);
@@ -209,7 +202,7 @@ __global__ void __launch_bounds__(threads, 1)
                           static_cast<T *>(step % 2 ? p.model.centroids : p.model.next), p.rule,
                           p.side, p.groups);
         cooperative_groups::this_grid().sync();
-        if (progress.stopped || step + 1 == p.steps)
+        if (!km_goes_on(&progress.run, p.steps))
             break;
     }
     cooperative_groups::this_grid().sync();
@@ -238,9 +231,10 @@ void launch_loop(km_model *model, const km_chunk *chunk, packed_points points,
                                 words_for(int(model->d)),
                                 int(km_ceil_div(groups, blocks)),
                                 static_cast<km_run *>(gpu->host_box)};
-    launch_cooperative(model->ws,
-                       model->type == KM_FLOAT32 ? resident_loop<float> : resident_loop<double>,
-                       {blocks, threads, resident_bytes(model)}, problem);
+    with_reader(chunk->rows, [&](auto rows) {
+        launch_cooperative(model->ws, resident_loop<decltype(rows)>,
+                           {blocks, threads, resident_bytes(model)}, problem);
+    });
 }
 
 } // namespace

@@ -51,6 +51,7 @@ struct seeding_memory {
 struct seeding_problem : seeding_memory {
     km_chunk chunk;
     int d, slabs, trial_count, steps, warp_rows;
+    void *centres; // [trials][d] their coordinates, unless the rows are plain
     const double *draws;
     int64_t *picks; // in pinned host memory: the count, then the rows
 
@@ -59,6 +60,32 @@ struct seeding_problem : seeding_memory {
                                                      : chunk.nearest[i];
     }
 };
+
+template <class Reader>
+__device__ const typename Reader::real *centre_of(const seeding_problem &p, int trial, int row) {
+    using T = typename Reader::real;
+    if constexpr (Reader::is_plain)
+        return static_cast<const T *>(p.chunk.rows.values) + row * p.chunk.rows.stride;
+    else
+        return static_cast<const T *>(p.centres) + int64_t{trial} * p.d;
+}
+
+// By a warp.
+template <class Reader>
+__device__ void read_centre(const km_rows &stored, int64_t row, int d, void *centre) {
+    Reader rows = {stored};
+    for (int first = lane_number(); first < d; first += 4 * warp_size) {
+        typename Reader::real values[4];
+        rows.read(values, rows.place(row), first, warp_size, d);
+        for (int u = 0; u < 4 && first + u * warp_size < d; u++)
+            static_cast<typename Reader::real *>(centre)[first + u * warp_size] = values[u];
+    }
+}
+
+template <class Reader>
+__global__ void read_first_centre(km_rows rows, int64_t row, int d, void *centre) {
+    read_centre<Reader>(rows, row, d, centre);
+}
 
 struct warp_memory {
     uint16_t pairs[warp_size * most_trials]; // a row of the 32, times most_trials, plus a trial
@@ -79,9 +106,9 @@ __device__ float score_to_beat(const seeding_problem &p, vector_bounds point, do
 // The trials that may lower the D(x)^2 of this lane's row, as bits.
 template <int tiles>
 __device__ unsigned trials_to_try(const seeding_problem &p, const point_slab &first_slab,
-                                  int64_t first_row, float bar) {
+                                  bool bytes, int64_t first_row, float bar) {
     float scores[2][tiles][4];
-    find_scores(scores, first_slab, p.points, first_row, p.trials, 0, p.slabs);
+    find_scores(scores, first_slab, p.points, bytes, first_row, p.trials, 0, p.slabs);
     uint64_t masks = 0; // 16 bits for each of the thread's rows
 #pragma unroll
     for (int r = 0; r < thread_rows; r++) {
@@ -111,22 +138,25 @@ __device__ void record(const seeding_problem &p, warp_memory &own, int64_t i, in
     double after = fmin(before, distance);
     p.lowered[t * p.chunk.n + i] = after;
     own.gains[lane_number() / team_size][t] +=
-        km_weighted(p.chunk.weights, i, before) - km_weighted(p.chunk.weights, i, after);
+        km_weighted(p.chunk.rows.weights, i, before) - km_weighted(p.chunk.rows.weights, i, after);
 }
 
 // With no filter: the warp's teams share out `count` rows, and read each once for all the trials.
-template <class T>
+template <class Reader>
 __device__ void try_all_trials(const seeding_problem &p, warp_memory &own, int64_t first_row,
                                int count) {
     constexpr int most = tuning::unfiltered_most_trials;
-    const T *trials[most];
+    Reader rows = {p.chunk.rows};
+    const typename Reader::real *trials[most];
 #pragma unroll
-    for (int t = 0; t < most; t++)
-        trials[t] = row_of<T>(p.chunk, p.plan->rows[min(t, p.trial_count - 1)]);
+    for (int t = 0; t < most; t++) {
+        int trial = min(t, p.trial_count - 1);
+        trials[t] = centre_of<Reader>(p, trial, p.plan->rows[trial]);
+    }
     __syncwarp();
     for (int at = lane_number() / team_size; at < count; at += warp_size / team_size) {
         double before = p.chunk.nearest[first_row + at], distances[most], distance = 0;
-        team_distances(row_of<T>(p.chunk, first_row + at), trials, p.d, distances);
+        team_distances(rows, rows.place(first_row + at), trials, p.d, distances);
 #pragma unroll
         for (int t = 0; t < most; t++)
             distance = t == team_lane() ? distances[t] : distance;
@@ -137,20 +167,21 @@ __device__ void try_all_trials(const seeding_problem &p, warp_memory &own, int64
 }
 
 // The warp's teams share out the pairs of a row and a trial.
-template <class T>
+template <class Reader>
 __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t first_row,
                            unsigned trials) {
     int end = warp_prefix(__popc(trials)), count = __shfl_sync(whole_warp, end, warp_size - 1);
     for (; trials; trials &= trials - 1)
         own.pairs[--end] = uint16_t(lane_number() * most_trials + __ffs(trials) - 1);
     __syncwarp();
+    Reader rows = {p.chunk.rows};
     int team = lane_number() / team_size;
     for (int at = team; at < count; at += warp_size / team_size) {
         int64_t i = first_row + own.pairs[at] / most_trials;
         int t = own.pairs[at] % most_trials;
         double before = p.chunk.nearest[i];
         double distance =
-            team_distance(row_of<T>(p.chunk, i), row_of<T>(p.chunk, p.plan->rows[t]), p.d);
+            team_distance(rows, rows.place(i), centre_of<Reader>(p, t, p.plan->rows[t]), p.d);
         if (team_lane() == 0)
             record(p, own, i, t, before, distance);
     }
@@ -158,38 +189,39 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
 }
 
 // Brings the warp's rows up to the last winner and, with `has_trials`, tries the new trials.
-template <class T, int tiles>
+template <class Reader, int tiles>
 __device__ void pass(const seeding_problem &p, bool has_trials) {
     warp_memory *all = dynamic_shared<warp_memory>(), &own = all[threadIdx.x / warp_size];
     int lane = lane_number(), winner = p.plan->winner;
     for (int team = 0; lane < most_trials && team < warp_size / team_size; team++)
         own.gains[team][lane] = 0;
 
+    bool bytes = Reader::takes_narrow && p.points.bytes.columns;
     double total = 0;
     int64_t warp = thread_number() / warp_size, end = KM_MIN((warp + 1) * p.warp_rows, p.chunk.n);
     for (int64_t first_row = warp * p.warp_rows; first_row < end; first_row += warp_size) {
         int64_t i = KM_MIN(first_row + lane, end - 1);
         bool inside = first_row + lane < end;
-        [[maybe_unused]] point_slab first_slab = load_slab(p.points, first_row, 0, p.slabs);
+        [[maybe_unused]] point_slab first_slab = load_slab(p.points, bytes, first_row, 0, p.slabs);
         [[maybe_unused]] vector_bounds point = p.points.bounds[i];
         double before = p.chunk.nearest[i], nearest = p.nearest_after(winner, i);
         __syncwarp();
         if (inside && nearest != before)
             p.chunk.nearest[i] = nearest;
-        total += inside ? km_weighted(p.chunk.weights, i, nearest) : 0;
+        total += inside ? km_weighted(p.chunk.rows.weights, i, nearest) : 0;
         if (!has_trials)
             continue;
         if constexpr (tiles == 0) {
             if (inside)
                 p.tried[i] = UINT16_MAX;
-            try_all_trials<T>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
+            try_all_trials<Reader>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
         } else {
-            unsigned trials =
-                trials_to_try<tiles>(p, first_slab, first_row, score_to_beat(p, point, nearest));
+            unsigned trials = trials_to_try<tiles>(p, first_slab, bytes, first_row,
+                                                   score_to_beat(p, point, nearest));
             if (inside)
                 p.tried[i] = uint16_t(trials);
             if (__any_sync(whole_warp, trials))
-                try_trials<T>(p, own, first_row, inside ? trials : 0);
+                try_trials<Reader>(p, own, first_row, inside ? trials : 0);
         }
     }
 
@@ -240,7 +272,7 @@ __device__ int locate(const seeding_problem &p, int winner, double target, doubl
     int warp = block < 0 ? -1 : descend(warps, of_warp, target, term);
     int64_t first = int64_t{block * warps + warp} * p.warp_rows;
     auto of_row = [&](int r) {
-        return km_weighted(p.chunk.weights, first + r, p.nearest_after(winner, first + r));
+        return km_weighted(p.chunk.rows.weights, first + r, p.nearest_after(winner, first + r));
     };
     int row = warp < 0 ? -1 : descend(KM_MIN(p.warp_rows, p.chunk.n - first), of_row, target, term);
     return row >= 0 && target > doubt && term - target > doubt ? int(first) + row : -1;
@@ -259,7 +291,7 @@ __device__ int certain_winner(const seeding_problem &p, const run_sums &sums, do
 }
 
 // By the first block, after the pass that tried round `step`'s trials; step 0 had none.
-template <class T>
+template <class Reader>
 __device__ void plan_round(const seeding_problem &p, int step) {
     __shared__ run_sums sums;
     __shared__ int rows[most_trials];
@@ -289,6 +321,10 @@ __device__ void plan_round(const seeding_problem &p, int step) {
         ends = row < 0;
         if (lane == 0)
             rows[warp] = row;
+        if (!Reader::is_plain && !ends)
+            read_centre<Reader>(
+                p.chunk.rows, row, p.d,
+                const_cast<typename Reader::real *>(centre_of<Reader>(p, warp, row)));
     }
     if (threadIdx.x == 0)
         p.plan->bounds = {};
@@ -298,7 +334,7 @@ __device__ void plan_round(const seeding_problem &p, int step) {
         p.plan->ends = ends;
     }
     if (int t = threadIdx.x / 4; t < most_trials && !ends) {
-        const T *row = t < p.trial_count ? row_of<T>(p.chunk, rows[t]) : nullptr;
+        const auto *row = t < p.trial_count ? centre_of<Reader>(p, t, rows[t]) : nullptr;
         pack_centroid(row, p.d, p.space, p.trials, t, &p.plan->bounds);
         if (row && threadIdx.x % 4 == 0)
             p.plan->rows[t] = rows[t];
@@ -306,15 +342,15 @@ __device__ void plan_round(const seeding_problem &p, int step) {
 }
 
 // `tiles` of 8 hold the trials. With none, there is no filter.
-template <class T, int tiles>
+template <class Reader, int tiles>
 __global__ void __launch_bounds__(threads, 1)
     run_rounds(const __grid_constant__ seeding_problem p) {
     auto grid = cooperative_groups::this_grid();
     for (int step = 0; step == 0 || !p.plan->ends; step++) {
-        pass<T, tiles>(p, step > 0);
+        pass<Reader, tiles>(p, step > 0);
         grid.sync();
         if (blockIdx.x == 0)
-            plan_round<T>(p, step);
+            plan_round<Reader>(p, step);
         grid.sync();
     }
 }
@@ -327,7 +363,7 @@ seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials, int6
     auto *own = static_cast<seeding_memory *>(km_alloc_host(ws, sizeof(seeding_memory)));
     if (!own)
         return nullptr;
-    own->points = allocate_packed_points(model, chunk->n);
+    own->points = allocate_packed_points(model, chunk->n, stays_bytes(model, chunk->rows));
     own->trials = allocate_packed_centroids(model, most_trials);
     own->tried = allocate<uint16_t>(ws, chunk->n);
     own->plan = allocate<round_plan>(ws, 1);
@@ -357,16 +393,21 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     if (!memory)
         return 0;
 
-    // A few rounds do not repay packing the points.
+    // A few rounds do not repay packing the points, unless those are slow to read.
     memory->rounds += steps;
-    bool filters =
-        trials > tuning::unfiltered_most_trials || memory->rounds > tuning::unfiltered_most_rounds;
+    bool filters = chunk->rows.picks || km_is_scaled(&chunk->rows) ||
+                   trials > tuning::unfiltered_most_trials ||
+                   memory->rounds > tuning::unfiltered_most_rounds;
     if (filters && !memory->packed)
         pack_points(model, chunk, memory->space, memory->points);
     memory->packed = filters;
 
+    with_any_reader(chunk->rows, [&](auto rows) {
+        launch(ws, read_first_centre<decltype(rows)>, {1, warp_size}, chunk->rows, picks[0],
+               int(model->d), model->centroids);
+    });
     km_exact unused = {};
-    km_cuda_lower(model, chunk, km_point(model, chunk, picks[0]), &unused);
+    km_cuda_lower(model, chunk, model->centroids, &unused);
     km_mark mark = km_take_mark(ws);
     steps = KM_MIN(steps, KM_BOX_BYTES / int64_t{sizeof(int64_t)} - 1);
     auto *device_draws = allocate<double>(ws, steps * trials);
@@ -374,15 +415,17 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     km_fill(ws, memory->plan, 0xff, sizeof(round_plan));
     auto *picked = static_cast<int64_t *>(gpu->host_box);
     picked[0] = 0;
-    seeding_problem problem = {*memory,    *chunk,         int(model->d), slabs, int(trials),
-                               int(steps), int(warp_rows), device_draws,  picked};
-    with_type(model->type, [&](auto zero) {
-        using T = decltype(zero);
-        launch_cooperative(ws,
-                           !filters      ? run_rounds<T, 0>
-                           : trials <= 8 ? run_rounds<T, 1>
-                                         : run_rounds<T, 2>,
-                           {blocks, threads, warps * sizeof(warp_memory)}, problem);
+    seeding_problem problem = {*memory,      *chunk,     int(model->d),  slabs,
+                               int(trials),  int(steps), int(warp_rows), model->centroids,
+                               device_draws, picked};
+    with_reader(chunk->rows, [&](auto rows) {
+        using Reader = decltype(rows);
+        auto kernel = run_rounds<Reader, 2>;
+        if constexpr (!Reader::takes_any)
+            kernel = !filters      ? run_rounds<Reader, 0>
+                     : trials <= 8 ? run_rounds<Reader, 1>
+                                   : kernel;
+        launch_cooperative(ws, kernel, {blocks, threads, warps * sizeof(warp_memory)}, problem);
     });
     km_release(ws, mark);
     ws->device->wait(ws, 0);

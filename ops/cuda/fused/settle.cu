@@ -17,17 +17,18 @@ struct undecided_rows {
     km_match team_best[teams];
 };
 
-template <class T>
+template <class Reader>
 __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
                                    const candidate_lists &lists, int row, int reader, int readers) {
     candidate_reader candidates(lists, row, int(model.k), reader, readers);
-    const T *centroids = static_cast<const T *>(model.centroids);
+    const auto *centroids = static_cast<const typename Reader::real *>(model.centroids);
+    Reader rows = {chunk.rows};
     km_match best = {DBL_MAX, 0};
     for (int c = candidates.next(); c >= 0; c = candidates.next()) {
         int other = candidates.next(); // two at a time, since an undecided row has at least two
         other = other < 0 ? c : other;
         double distances[2];
-        team_distances<2>(row_of<T>(chunk, row),
+        team_distances<2>(rows, rows.place(row),
                           {centroids + c * model.d, centroids + other * model.d}, model.d,
                           distances);
         best = nearer(best, nearer({distances[0], c}, {distances[1], other}));
@@ -35,7 +36,7 @@ __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
     return best;
 }
 
-template <class T>
+template <class Reader>
 __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
                             const candidate_lists &lists, undecided_rows &open) {
     if (threadIdx.x == 0)
@@ -60,12 +61,13 @@ __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
 
     int team = threadIdx.x / team_size;
     for (int at = team; at < open.short_count; at += teams) {
-        km_match best = best_candidate<T>(model, chunk, lists, open.rows[at], 0, 1);
+        km_match best = best_candidate<Reader>(model, chunk, lists, open.rows[at], 0, 1);
         if (team_lane() == 0)
             lists.found[open.rows[at]] = best.label;
     }
     for (int at = 0; at < open.long_count; at++) {
-        km_match best = best_candidate<T>(model, chunk, lists, open.rows[last - at], team, teams);
+        km_match best =
+            best_candidate<Reader>(model, chunk, lists, open.rows[last - at], team, teams);
         if (team_lane() == 0)
             open.team_best[team] = best;
         __syncthreads();
@@ -79,21 +81,21 @@ __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
     __syncthreads();
 }
 
-template <class T, bool weighted>
+template <class Reader, bool weighted>
 __global__ void __launch_bounds__(block_size, tuning::settle_blocks)
     settle_and_move(const __grid_constant__ km_model model, km_chunk chunk, candidate_lists lists,
                     int rows_each, const int *stopped) {
     if (*stopped)
         return;
     int64_t first = int64_t{blockIdx.x} * rows_each;
-    chunk = km_slice(&model, &chunk, first, rows_each);
+    chunk = km_slice(&chunk, first, rows_each);
     lists = {lists.found + first, lists.of(first, 0), lists.slots};
-    settle_rows<T>(model, chunk, lists, *dynamic_shared<undecided_rows>());
+    settle_rows<Reader>(model, chunk, lists, *dynamic_shared<undecided_rows>());
     if (!model.sums)
         return;
     move_events &events = *dynamic_shared<move_events>();
     int count = list_moves(events, lists.found, chunk.labels, int(chunk.n), model.fresh);
-    apply_moves<T, weighted>(model, chunk, events, count);
+    apply_moves<Reader, weighted>(model, chunk, events, count);
 }
 
 } // namespace
@@ -105,9 +107,10 @@ void settle(km_model *model, const km_chunk *chunk, const candidate_lists &lists
     int64_t wave = int64_t{km_cuda_of(model->ws)->multiprocessors} * tuning::settle_blocks;
     int64_t blocks = km_ceil_div(chunk->n, wave * tuning::settle_rows) * wave;
     int rows_each = int(KM_MAX(km_ceil_div(chunk->n, blocks), warp_size));
-    with_type(model->type, [&](auto zero) {
-        using T = decltype(zero);
-        launch(model->ws, chunk->weights ? settle_and_move<T, true> : settle_and_move<T, false>,
+    with_reader(chunk->rows, [&](auto rows) {
+        using Reader = decltype(rows);
+        launch(model->ws,
+               chunk->rows.weights ? settle_and_move<Reader, true> : settle_and_move<Reader, false>,
                {km_ceil_div(chunk->n, rows_each), block_size, sizeof(move_events)}, *model, *chunk,
                lists, rows_each, stopped);
     });

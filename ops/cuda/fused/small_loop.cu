@@ -5,12 +5,9 @@
 //   aggregate  the points that moved change the block's copy of the sums, then the grid's
 //   -- barrier --
 //   update     every block computes every centroid, and so all reach the same verdict
-#include "core/distance.h"
-#include "core/mean.h"
+#include "ops/cuda/fused/advance.cuh"
 #include "ops/cuda/fused/direct_filter.cuh"
-#include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/tuning.cuh"
-#include "ops/cuda/sums.cuh"
 
 #include <cooperative_groups.h>
 
@@ -61,7 +58,7 @@ struct block_state {
 
 template <class T, int D>
 __device__ int nearest_label(const block_state<T, D> &block, const float (&point)[D],
-                             const T *exact_point, int k, int d) {
+                             const km_rows &rows, int i, int k, int d) {
     auto each_score = [&](auto take) {
 #pragma unroll 2
         for (int c = 0; c < k; c++)
@@ -70,23 +67,21 @@ __device__ int nearest_label(const block_state<T, D> &block, const float (&point
     podium best;
     each_score([&](float score, int c) { best.offer(score, c); });
     float threshold = direct_threshold(best.first, direct_slack<T>(point), d);
-    return decide(best, threshold, each_score, exact_point, block.centroids, d);
+    return decide(best, threshold, each_score, reader<T>{rows}, i, block.centroids, d);
 }
 
 template <class T, int D>
 __device__ void load_point(const loop_arguments &a, int i, bool first_time, float (&point)[D]) {
-    const T *row = row_of<T>(a.chunk, i);
+    reader<T> rows = {a.chunk.rows};
+    if (first_time)
+        load_rounded(rows, rows.place(i), int(a.model.d), point);
 #pragma unroll
-    for (int j = 0; j < D; j++) {
+    for (int j = 0; j < D && a.columns; j++) {
         if (first_time)
-            point[j] = j < a.model.d ? float(row[j]) : 0;
-        else if (a.columns)
+            a.columns[j * a.chunk.n + i] = point[j];
+        else
             point[j] = a.columns[j * a.chunk.n + i];
     }
-#pragma unroll
-    for (int j = 0; j < D; j++)
-        if (first_time && a.columns)
-            a.columns[j * a.chunk.n + i] = point[j];
 }
 
 // The whole block shares out the moved points' coordinates.
@@ -95,23 +90,25 @@ __device__ void apply_moves(const loop_arguments &a, const block_state<T, D> &bl
     constexpr int batch = 4;
     const km_layout &layout = a.model.layout;
     for (int first = threadIdx.x; first < count * layout.columns; first += batch * threads) {
-        double terms[batch];
+        reader<T> rows = {a.chunk.rows};
+        T values[batch];
+        rows.read(values, [&](int u) {
+            int at = min(first + u * threads, count * layout.columns - 1);
+            return cell{rows.place(block.moves[at / layout.columns].row),
+                        min(at % layout.columns, layout.d - 1)};
+        });
 #pragma unroll
         for (int u = 0; u < batch; u++) {
-            int cell = min(first + u * threads, count * layout.columns - 1);
-            int row = block.moves[cell / layout.columns].row;
-            terms[u] = km_term(&layout, type_of<T>, row_of<T>(a.chunk, row),
-                               km_weight_of(&a.chunk, row), cell % layout.columns);
-        }
-#pragma unroll
-        for (int u = 0; u < batch; u++) {
-            int cell = first + u * threads;
-            if (cell >= count * layout.columns)
+            int at = first + u * threads;
+            if (at >= count * layout.columns)
                 break;
-            move moved = block.moves[cell / layout.columns];
-            int64_t *column = block.changes + cell % layout.columns;
+            move moved = block.moves[at / layout.columns];
+            // Column d sums the weights themselves.
+            double term = km_weighted(a.chunk.rows.weights, moved.row,
+                                      at % layout.columns < layout.d ? values[u] : 1);
+            int64_t *column = block.changes + at % layout.columns;
             for (int t = 0; t < layout.digits; t++, column += layout.columns) {
-                int64_t digit = km_digit(&layout, km_parts_of(terms[u]), t);
+                int64_t digit = km_digit(&layout, km_parts_of(term), t);
                 shared_add(column + moved.to * layout.entries, digit);
                 if (moved.from >= 0)
                     shared_add(column + moved.from * layout.entries, -digit);
@@ -120,7 +117,7 @@ __device__ void apply_moves(const loop_arguments &a, const block_state<T, D> &bl
     }
     if (threadIdx.x < count) {
         move moved = block.moves[threadIdx.x];
-        int64_t member = km_counts(km_weight_of(&a.chunk, moved.row));
+        int64_t member = km_counts(km_point_at(&a.chunk.rows, moved.row).weight);
         shared_add(block.changes + (moved.to + 1) * layout.entries - 1, member);
         if (moved.from >= 0)
             shared_add(block.changes + (moved.from + 1) * layout.entries - 1, -member);
@@ -141,7 +138,7 @@ __device__ void assign_and_aggregate(const loop_arguments &a, const block_state<
         if (i < end) {
             int from = first_step && a.model.fresh ? -1 : a.chunk.labels[i];
             load_point<T>(a, i, first_step, point);
-            int to = nearest_label(block, point, row_of<T>(a.chunk, i), a.model.k, a.model.d);
+            int to = nearest_label(block, point, a.chunk.rows, i, a.model.k, a.model.d);
             if (to != from) {
                 a.chunk.labels[i] = to;
                 block.moves[atomicAdd(&move_count, 1)] = {i, from, to};
@@ -166,24 +163,33 @@ __device__ bool update_finds_empty(const km_model &model, const block_state<T, D
         block.rounded[i / d * D + i % d] = float(block.next[i]);
         empty = empty || !has_members;
     }
-    return __syncthreads_or(empty);
+    empty = __syncthreads_or(empty);
+    if (model.spherical) {
+        normalize_centroids(model, block.sums, block.centroids, block.next, 0, int(model.k));
+        __syncthreads();
+        for (int i = threadIdx.x; i < model.k * d; i += threads)
+            block.rounded[i / d * D + i % d] = float(block.next[i]);
+    }
+    return empty;
 }
 
+// As km_step has it, for every thread.
 template <class T, int D>
-__device__ bool has_converged(const loop_arguments &a, const block_state<T, D> &block) {
+__device__ double movement(const loop_arguments &a, const block_state<T, D> &block) {
     __shared__ km_exact sum;
+    __shared__ double rounded_sum;
     int d = a.model.d;
     auto movement_of = [&](int c) {
-        return exact_distance(block.centroids + c * d, block.next + c * d, d);
+        return exact_distance(reader_of(block.centroids + c * d), {}, block.next + c * d, d);
     };
     // By either rule, one centroid past the limit keeps the loop going.
     bool moving = false;
     for (int c = threadIdx.x; c < a.model.k; c += threads)
         moving = moving || !km_converged(&a.rule, movement_of(c));
     if (__syncthreads_or(moving))
-        return false;
+        return INFINITY;
     if (a.rule.stop == KM_STOP_DISTANCE)
-        return true;
+        return 0;
 
     exact_adder total(sum);
     for (int c = threadIdx.x; c < a.model.k; c += threads)
@@ -191,9 +197,10 @@ __device__ bool has_converged(const loop_arguments &a, const block_state<T, D> &
     total.finish(nullptr);
     if (threadIdx.x == 0) {
         km_exact_carry(&sum);
-        moving = !km_converged(&a.rule, km_exact_round(&sum));
+        rounded_sum = km_exact_round(&sum);
     }
-    return !__syncthreads_or(moving);
+    __syncthreads();
+    return rounded_sum;
 }
 
 template <class T, int D>
@@ -213,7 +220,7 @@ __global__ void __launch_bounds__(threads, 1) lloyd_loop(const __grid_constant__
 
     float point[D];
     km_run run = {};
-    while (run.iterations < a.steps && !run.converged) {
+    while (km_goes_on(&run, a.steps)) {
         assign_and_aggregate(a, block, run.iterations == 0, point);
         int64_t *changes = a.changes + run.iterations % change_arrays * entries;
         int64_t *spent = a.changes + (run.iterations + 2) % change_arrays * entries;
@@ -229,11 +236,9 @@ __global__ void __launch_bounds__(threads, 1) lloyd_loop(const __grid_constant__
         }
         __syncthreads();
 
-        run.needs_refill = update_finds_empty(model, block) && a.rule.refill;
-        if (run.needs_refill)
+        bool empty = update_finds_empty(model, block);
+        if (!km_take_step(&run, &a.rule, {movement(a, block), empty}))
             break;
-        run.converged = has_converged(a, block);
-        run.iterations++;
         T *old = block.centroids;
         block.centroids = block.next;
         block.next = old;
@@ -250,7 +255,7 @@ __global__ void __launch_bounds__(threads, 1) lloyd_loop(const __grid_constant__
 }
 
 template <class T, int D>
-bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps, km_run *run) {
+bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps, km_run *done) {
     km_workspace *ws = model->ws;
     km_cuda *gpu = km_cuda_of(ws);
     int64_t shared_bytes = block_state<T, D>::bytes(model);
@@ -276,16 +281,15 @@ bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t ste
                                 static_cast<km_run *>(gpu->host_box)};
     launch_cooperative(ws, lloyd_loop<T, D>, {blocks, threads, shared_bytes}, arguments);
     km_release(ws, mark);
-    km_run done = receive<km_run>(ws);
-    *run = {run->iterations + done.iterations, done.converged, done.needs_refill};
-    model->fresh = false;
+    *done = receive<km_run>(ws);
+    model->route = "small";
     return true;
 }
 
 } // namespace
 
 bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
-                   km_run *run) {
+                   km_run *done) {
     int64_t d = model->d, values = chunk->n * d;
     if (d > tuning::loop_most_d || model->k * d > tuning::loop_most_cells ||
         values > tuning::loop_most_values || values * model->k > tuning::loop_most_work)
@@ -296,7 +300,7 @@ bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_
                     : d <= 16 ? run_loop<T, 16>
                     : d <= 32 ? run_loop<T, 32>
                               : run_loop<T, 64>;
-        return loop(model, chunk, rule, steps, run);
+        return loop(model, chunk, rule, steps, done);
     });
 }
 

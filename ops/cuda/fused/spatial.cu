@@ -14,10 +14,8 @@ constexpr int D = tuning::spatial_most_d;
 constexpr int most_curve_bits = 18, scan_threads = 1024, scan_items = 8;
 
 template <class T>
-__device__ void load_rounded(const T *row, int d, float (&point)[D]) {
-#pragma unroll
-    for (int j = 0; j < D; j++)
-        point[j] = j < d ? float(row[j]) : 0;
+__device__ void load_centroid(const T *centroid, int d, float (&rounded)[D]) {
+    load_rounded(reader_of(centroid), {}, d, rounded);
 }
 
 // Skilling's transform: afterwards the coordinates' bits, interleaved, count along a Hilbert curve.
@@ -45,7 +43,7 @@ __device__ void to_hilbert(unsigned (&steps)[D], int d, int levels) {
 
 // The place of a row on the curve. Each coordinate is squeezed into (0, 1), so outliers fit too.
 template <class T>
-__device__ int place_of(const T *row, int d, frame space, int bits) {
+__device__ int place_of(const T (&row)[D], int d, frame space, int bits) {
     unsigned steps[D];
 #pragma unroll
     for (int j = 0; j < D; j++) {
@@ -68,7 +66,10 @@ template <class T>
 __global__ void deal_rows(km_chunk chunk, int d, frame space, int bits, int *starts,
                           int32_t *order) {
     for (int64_t i = thread_number(); i < chunk.n; i += thread_total()) {
-        int at = atomicAdd(&starts[place_of(row_of<T>(chunk, i), d, space, bits)], 1);
+        reader<T> rows = {chunk.rows};
+        T row[D];
+        rows.read(row, rows.place(i), 0, 1, d);
+        int at = atomicAdd(&starts[place_of(row, d, space, bits)], 1);
         if (order)
             order[at] = int32_t(i);
     }
@@ -175,7 +176,7 @@ __device__ float assured_by_corners(const box &around, const T *centroids, int k
     float corner[D], assured[1] = {INFINITY};
 #pragma unroll 4
     for (int c = threadIdx.x; c < k; c += block_size) {
-        load_rounded(centroids + c * d, d, centroid);
+        load_centroid(centroids + c * d, d, centroid);
         around.furthest_from(centroid, corner);
         assured[0] = fminf(assured[0], direct_score(corner, centroid));
     }
@@ -192,9 +193,9 @@ struct survivors {
     unsigned of_warp[block_size / warp_size][room / warp_size];
 };
 
-template <class T>
+template <class Reader, class T>
 __device__ int nearest_survivor(survivors &kept, const box &of_warp, const float (&point)[D],
-                                const T *exact_point, const T *centroids, int d) {
+                                const Reader &rows, int i, const T *centroids, int d) {
     unsigned *masks = kept.of_warp[threadIdx.x / warp_size];
     int count = kept.count;
     float cut = of_warp.cut<T>(d);
@@ -216,10 +217,10 @@ __device__ int nearest_survivor(survivors &kept, const box &of_warp, const float
     podium best;
     each_score([&](float score, int c) { best.offer(score, c); });
     float threshold = direct_threshold(best.first, direct_slack<T>(point), d);
-    return decide(best, threshold, each_score, exact_point, centroids, d);
+    return decide(best, threshold, each_score, rows, i, centroids, d);
 }
 
-template <class T>
+template <class Reader, class T>
 __global__ void __launch_bounds__(block_size, 4)
     filter_boxes(km_chunk chunk, const T *centroids, int k, int d, bool fresh, const int32_t *order,
                  int32_t *found, const int *stopped) {
@@ -229,11 +230,11 @@ __global__ void __launch_bounds__(block_size, 4)
         return;
     if (threadIdx.x == 0)
         kept.count = 0;
-    const T *exact_point = row_of<T>(chunk, i);
+    Reader rows = {chunk.rows};
     alignas(16) float centroid[D];
     float point[D];
-    load_rounded(exact_point, d, point);
-    load_rounded(centroids + (fresh ? 0 : chunk.labels[i]) * d, d, centroid);
+    load_rounded(rows, rows.place(i), d, point);
+    load_centroid(centroids + (fresh ? 0 : chunk.labels[i]) * d, d, centroid);
     box of_warp(point, direct_score(point, centroid)), of_block = of_warp;
     of_block.widen_to_block();
     if (fresh) {
@@ -245,12 +246,12 @@ __global__ void __launch_bounds__(block_size, 4)
     // Survivors collect until there may be no room for more. Then each row finds its nearest of
     // them.
     auto match = [&](int c) {
-        return km_match{exact_distance(exact_point, centroids + c * d, d), c};
+        return km_match{exact_distance(rows, rows.place(i), centroids + c * d, d), c};
     };
     int label = -1;
     for (int first = 0; first < k; first += block_size) {
         int c = min(first + int(threadIdx.x), k - 1), at = 0;
-        load_rounded(centroids + c * d, d, centroid);
+        load_centroid(centroids + c * d, d, centroid);
         if (first + threadIdx.x < k && !(of_block.least_score(centroid) > cut)) {
             at = atomicAdd(&kept.count, 1);
             kept.centroids[at] = {centroid[0], centroid[1], centroid[2], centroid[3]};
@@ -258,7 +259,7 @@ __global__ void __launch_bounds__(block_size, 4)
         }
         if (!__syncthreads_or(at >= survivors::room - block_size || first + block_size >= k))
             continue;
-        c = nearest_survivor(kept, of_warp, point, exact_point, centroids, d);
+        c = nearest_survivor(kept, of_warp, point, rows, i, centroids, d);
         label = label < 0 ? c : nearer(match(label), match(c)).label;
         __syncthreads();
         if (threadIdx.x == 0)
@@ -287,11 +288,11 @@ void sort_spatially(km_model *model, const km_chunk *chunk, frame space, int32_t
 
 void filter_spatially(km_model *model, const km_chunk *chunk, const int32_t *order, int32_t *found,
                       const int *stopped) {
-    with_type(model->type, [&](auto zero) {
-        using T = decltype(zero);
-        launch(model->ws, filter_boxes<T>, {km_ceil_div(chunk->n, block_size)}, *chunk,
-               static_cast<const T *>(model->centroids), int(model->k), int(model->d), model->fresh,
-               order, found, stopped);
+    with_reader(chunk->rows, [&](auto rows) {
+        using T = typename decltype(rows)::real;
+        launch(model->ws, filter_boxes<decltype(rows), T>, {km_ceil_div(chunk->n, block_size)},
+               *chunk, static_cast<const T *>(model->centroids), int(model->k), int(model->d),
+               model->fresh, order, found, stopped);
     });
 }
 

@@ -1,29 +1,16 @@
 // A warp's queue of rows that changed cluster, and moving them in a block's copy of the sums.
 #pragma once
 
+#include "ops/cuda/fused/warp_queue.cuh"
+#include "ops/cuda/reader.cuh"
 #include "ops/cuda/sums.cuh"
 
 namespace km {
 
-// A warp's own, in shared memory. Its owner takes from it before there is no room for a lane each.
-template <class Item>
-struct warp_queue {
-    static constexpr int room = 2 * warp_size;
-    Item *items;
-    int count = 0;
-
-    __device__ void push(bool wanted, Item item) {
-        unsigned pushers = __ballot_sync(whole_warp, wanted);
-        if (wanted)
-            items[count + __popc(pushers & ((1u << lane_number()) - 1))] = item;
-        count += __popc(pushers);
-    }
-};
-
 // `from` and `to` say where the clusters' sums start, in the block's copy. One more cluster's worth
 // follows the last, for padding to go to.
 struct alignas(16) moved_row {
-    const void *point;
+    int64_t offset; // of its row_place
     int row;
     uint16_t from, to;
 };
@@ -73,7 +60,7 @@ __device__ void move_terms(const km_layout &layout, int64_t *column,
 }
 
 // Takes up to 32 rows off the queue, into `changes`. A span of lanes lies across a row.
-template <class T>
+template <class Reader>
 __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fresh,
                           warp_queue<moved_row> &queue, int64_t *changes) {
     constexpr int batch = 8; // rows in flight
@@ -83,7 +70,7 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
     moved_row *rows = queue.items + queue.count;
     auto nowhere = uint16_t(model.k * layout.entries);
     if (lane_number() >= count)
-        rows[lane_number()] = {chunk.rows, 0, nowhere, nowhere};
+        rows[lane_number()] = {0, 0, nowhere, nowhere};
     __syncwarp();
 
     int span_bits = max(3, min(32 - __clz(layout.columns - 1), 5));
@@ -93,17 +80,21 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
              first += (warp_size >> span_bits) * batch) {
             moved_row moved[batch];
             double terms[batch];
+            typename Reader::real values[batch];
 #pragma unroll
-            for (int u = 0; u < batch; u++) {
+            for (int u = 0; u < batch; u++)
                 moved[u] = rows[first + u];
-                terms[u] =
-                    __ldg(static_cast<const T *>(moved[u].point) + min(column, layout.d - 1));
-            }
-            if (chunk.weights) {
+            Reader{chunk.rows}.read(values, [&](int u) {
+                return cell{{moved[u].offset, moved[u].row}, min(column, layout.d - 1)};
+            });
+#pragma unroll
+            for (int u = 0; u < batch; u++)
+                terms[u] = values[u];
+            if (chunk.rows.weights) {
 #pragma unroll
                 for (int u = 0; u < batch; u++) // column d sums the weights themselves
-                    terms[u] =
-                        km_product(chunk.weights[moved[u].row], column < layout.d ? terms[u] : 1);
+                    terms[u] = km_product(chunk.rows.weights[moved[u].row],
+                                          column < layout.d ? terms[u] : 1);
             }
             move_terms(layout, changes + column, moved, fresh, terms);
         }
@@ -111,7 +102,7 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
     if (lane_number() < count) {
         moved_row own = rows[lane_number()];
         move_values<1>(changes + layout.entries - 1, {own}, fresh,
-                       {uint64_t(km_counts(km_weight_of(&chunk, own.row)))});
+                       {uint64_t(km_counts(km_point_at(&chunk.rows, own.row).weight))});
     }
     __syncwarp();
 }

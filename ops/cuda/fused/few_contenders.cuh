@@ -1,0 +1,107 @@
+// From tensor-core scores to the centroids that may be among a row's m nearest.
+//
+// Each thread of a row's quad keeps its `depth` least cell minima, where four times that is at
+// least m. So m scores are no greater than the greatest of those, and the bar is that plus the
+// margin. A thread lists each cell that has a score under the bar of the moment.
+#pragma once
+
+#include "ops/cuda/fused/candidates.cuh"
+
+namespace km {
+
+constexpr int register_depth = 2; // a deeper thread keeps its minima in memory
+
+// It stands where `contenders` does in a filter.
+template <bool deep>
+class few_contenders {
+  public:
+    __device__ void begin(const filter_problem &problem, int row, float margin) {
+        own_ = 4 * row + threadIdx.x % 4;
+        margin_ = margin;
+        first_ = last_ = INFINITY;
+        listed_ = margin < INFINITY ? 0 : overflowed;
+        for (int place = 0; deep && place < problem.few.depth; place++)
+            minimum(problem.few, place) = INFINITY;
+    }
+
+    template <int tiles>
+    __device__ float least_of(const float (&scores)[tiles][4], int half) {
+#pragma unroll
+        for (int cell = 0; cell < tiles / cell_tiles; cell++)
+            lows_[cell] = least_score<cell_tiles>(scores + cell * cell_tiles, half);
+        return 0;
+    }
+
+    __device__ bool cares_for(float) const {
+        return true;
+    }
+    __device__ void lower(float) {}
+
+    template <int tiles>
+    __device__ void mark(const filter_problem &problem, const float (&scores)[tiles][4], int half,
+                         int first_cell) {
+        constexpr int cells = tiles / cell_tiles;
+        const few_lists &lists = problem.few;
+#pragma unroll
+        for (int cell = 0; cell < cells; cell++)
+            keep(lists, lows_[cell]);
+        float bar = find_bar(lists);
+        if (listed_ != overflowed && listed_ > lists.slots - cells)
+            listed_ = shorten(lists.of(own_), listed_, bar, lists.slots - cells);
+#pragma unroll
+        for (int cell = 0; cell < cells; cell++) {
+            uint32_t mask = mask_under<cell_tiles>(scores + cell * cell_tiles, half, bar);
+            if (mask && listed_ != overflowed)
+                lists.of(own_)[listed_++] = {uint32_t(first_cell + cell) << 16 | mask, lows_[cell]};
+        }
+    }
+
+    __device__ void finish(const filter_problem &problem) {
+        problem.few.ends[own_] = {listed_, find_bar(problem.few)};
+    }
+
+  private:
+    __device__ float &minimum(const few_lists &lists, int place) const {
+        return lists.minima[place * lists.threads + own_];
+    }
+
+    __device__ void keep(const few_lists &lists, float low) {
+        if (!deep) {
+            last_ = fminf(last_, fmaxf(first_, low));
+            first_ = fminf(first_, low);
+        } else if (low < last_) {
+            // It replaces the greatest. They are in no order, so that the loads can overlap.
+            float greatest = low;
+            bool placed = false;
+#pragma unroll 4
+            for (int place = 0; place < lists.depth; place++) {
+                float other = minimum(lists, place);
+                if (other == last_ && !placed)
+                    minimum(lists, place) = other = low, placed = true;
+                greatest = fmaxf(greatest, other);
+            }
+            last_ = greatest;
+        }
+    }
+
+    __device__ float find_bar(const few_lists &lists) const {
+        float high = lists.depth == 1 ? first_ : last_;
+        high = fmaxf(high, __shfl_xor_sync(whole_warp, high, 1));
+        return fmaxf(high, __shfl_xor_sync(whole_warp, high, 2)) + margin_;
+    }
+
+    // Drops the entries that the bar has passed, and returns how many are left.
+    __device__ static int shorten(few_entry *entries, int count, float bar, int most) {
+        int kept = 0;
+#pragma unroll 1
+        for (int at = 0; at < count; at++)
+            if (few_entry entry = entries[at]; entry.low <= bar)
+                entries[kept++] = entry;
+        return kept <= most ? kept : overflowed;
+    }
+
+    float lows_[centroid_tile / cell_width], first_, last_, margin_;
+    int listed_, own_;
+};
+
+} // namespace km
