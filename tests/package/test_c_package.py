@@ -94,6 +94,23 @@ def test_pkg_config(library, project, static):
     assert run(project / "app", LD_LIBRARY_PATH="" if static else library.parent) == EXPECTED_OUTPUT
 
 
+FIRST_RELEASE = {
+    "source.c": "fit 1 22, inertia 52, sizes 2 2, watched 1\n"
+    "row 1: label 0, squared 9, other 18; moments 12 104; seeded 1\n"
+    "batch 16 1\n"
+    "too few points\n",
+    "binary.c": "centroids 0 4.8, inertia 43.36, size 4, converged 0, engine 1\n",
+}
+
+
+@pytest.mark.parametrize("name", FIRST_RELEASE)
+def test_programs_of_the_first_release(name, prefix, library, tmp_path):
+    source = Path(__file__).with_name("first_release") / name
+    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{prefix}/include"]
+    run("cc", *flags, source, library, "-o", tmp_path / "app")
+    assert run(tmp_path / "app", LD_LIBRARY_PATH=library.parent) == FIRST_RELEASE[name]
+
+
 def test_as_a_subproject_it_builds_the_libraries_alone(project, code_blocks, repo_dir):
     """It is also the build with no CUDA, no Thrust and no OpenMP."""
     options = [f"-DKEYMEANS_{part}=OFF" for part in ("CUDA", "THRUST", "OPENMP")]
