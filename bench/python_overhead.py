@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from capi import CUDA, FLOAT32, HOST, Points
+from capi import CUDA, FLOAT32, HOST, Options, Points
 
 import keymeans
 
 N, D, K = 2048, 16, 16
+TOL = 1e-4  # with no refinement either: a short fit shows the difference best
 ROUNDS = 300
 
 
@@ -50,14 +51,17 @@ def medians_ms(*calls: Callable[[], object]) -> list[float]:
 def measure(
     library: ctypes.CDLL, X: Any, memory: int, address: Callable[[Any], int]
 ) -> dict[str, list[float]]:
-    model = keymeans.KMeans(K, random_state=0)  # the C API's defaults
+    model = keymeans.KMeans(K, random_state=0, tol=TOL, refine=False)
+    options = Options()
+    library.km_options_init(ctypes.byref(options), ctypes.c_size_t(ctypes.sizeof(options)))
+    options.tol, options.refine = TOL, False
     outputs = model.fit(X).cluster_centers_, model.labels_
     centers, labels = (ctypes.c_void_p(address(array)) for array in outputs)
     points = ctypes.byref(Points(ctypes.sizeof(Points), address(X), N, D, 0, None, FLOAT32, memory))
     context, k = ctypes.c_void_p(library.km_context_create()), ctypes.c_int64(K)
 
     def fit() -> int:
-        return library.km_fit(context, points, k, None, centers, labels)
+        return library.km_fit(context, points, k, ctypes.byref(options), centers, labels)
 
     def predict() -> int:
         return library.km_predict(context, points, centers, k, None, labels, None)

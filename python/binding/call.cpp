@@ -7,9 +7,6 @@
 namespace binding {
 namespace {
 
-// Taking the GIL from a busy thread costs milliseconds, so signals are not checked at every step.
-constexpr std::chrono::milliseconds signal_interval{50};
-
 // A thread's context between calls.
 class idle_context {
   public:
@@ -58,7 +55,8 @@ call::call(const km_options &options, nb::handle on_progress)
         context_.reset(km_context_create());
     if (!context_)
         throw std::bad_alloc();
-    options_.progress = poll;
+    options_.interrupt = hear_signals;
+    options_.progress = on_progress.is_none() ? nullptr : show_progress;
     options_.progress_data = this;
 }
 
@@ -66,24 +64,32 @@ call::~call() {
     idle.put(std::move(context_));
 }
 
-int call::poll(const km_progress *progress, void *self) {
-    call &current = *static_cast<call *>(self);
-    const bool watched = !current.on_progress_.is_none();
-    if (!watched && clock::now() - current.last_poll_ < signal_interval)
-        return 0;
-
+// Runs `step` with the GIL. An exception may not cross the library's frames, so it cancels the
+// call.
+template <class Step>
+int call::in_python(Step step) {
     const nb::gil_scoped_acquire locked;
-    current.last_poll_ = clock::now();
     try {
+        step();
+    } catch (nb::python_error &error) {
+        interruption_.emplace(std::move(error));
+    }
+    return interruption_.has_value();
+}
+
+int call::hear_signals(void *self) {
+    return static_cast<call *>(self)->in_python([] {
         if (PyErr_CheckSignals() != 0)
             throw nb::python_error();
-        if (watched)
-            current.on_progress_(static_cast<int>(progress->phase), progress->restart,
-                                 progress->restarts, progress->done, progress->total);
-    } catch (nb::python_error &error) {
-        current.interruption_.emplace(std::move(error)); // it may not cross the library's frames
-    }
-    return current.interruption_.has_value();
+    });
+}
+
+int call::show_progress(const km_progress *progress, void *self) {
+    call &current = *static_cast<call *>(self);
+    return current.in_python([&] {
+        current.on_progress_(static_cast<int>(progress->phase), progress->restart,
+                             progress->restarts, progress->done, progress->total);
+    });
 }
 
 void call::check(km_status status) {

@@ -5,7 +5,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <chrono>
 #include <memory>
 #include <optional>
 
@@ -42,15 +41,15 @@ class call {
     const km_context *context() const { return context_.get(); }
 
   private:
-    using clock = std::chrono::steady_clock;
-
-    static int poll(const km_progress *progress, void *self);
+    template <class Step>
+    int in_python(Step step);
+    static int hear_signals(void *self);
+    static int show_progress(const km_progress *progress, void *self);
     void check(km_status status);
 
     owned_context context_;
     km_options options_;
     nb::handle on_progress_;
-    clock::time_point last_poll_ = clock::now();
     std::optional<nb::python_error> interruption_;
 };
 

@@ -16,6 +16,14 @@ namespace {
 using input = nb::ndarray<nb::ro>;
 using output = nb::ndarray<>;
 
+// What _core.Points holds. `type` stands apart because NumPy cannot export bfloat16.
+struct point_arrays {
+    input values;
+    km_type type;
+    std::optional<input> weights;
+    std::optional<input> scaling; // on the host: the columns' centres above their scales
+};
+
 template <class T, class Array>
 T *data_or_null(const std::optional<Array> &array) {
     return array ? static_cast<T *>(array->data()) : nullptr;
@@ -34,84 +42,97 @@ int64_t stride_of(const input &x, size_t axis, int64_t dense) {
     return x.shape(axis) > 1 ? x.stride(axis) : dense;
 }
 
-km_points points_of(const input &x, const std::optional<input> &weights) {
-    const km_type type = x.itemsize() == sizeof(float) ? KM_FLOAT32 : KM_FLOAT64;
+km_points points_of(const point_arrays &arrays) {
+    const input &x = arrays.values;
     const auto d = static_cast<int64_t>(x.shape(x.ndim() - 1));
-    km_points points = km_points_of(type, x.data(), row_count(x), d);
+    km_points points = km_points_of(arrays.type, x.data(), row_count(x), d);
     points.stride = stride_of(x, x.ndim() - 2, d);
-    points.weights = data_or_null<const double>(weights);
+    points.weights = data_or_null<const double>(arrays.weights);
     points.memory = x.device_type() == nb::device::cpu::value ? KM_MEMORY_HOST : KM_MEMORY_CUDA;
+    points.center = data_or_null<const double>(arrays.scaling);
+    points.scale = points.center ? points.center + d : nullptr;
     return points;
 }
 
-km_batch batch_of(const input &x, const std::optional<input> &weights) {
+km_batch batch_of(const point_arrays &arrays) {
+    const input &x = arrays.values;
     const auto dense = static_cast<int64_t>(x.shape(1) * x.shape(2));
     km_batch batch = km_batch_of(static_cast<int64_t>(x.shape(0)), stride_of(x, 0, dense));
-    batch.weight_stride = weights && weights->ndim() == 2 ? row_count(x) : 0;
+    batch.weight_stride = arrays.weights && arrays.weights->ndim() == 2 ? row_count(x) : 0;
     return batch;
 }
 
-// (inertia, iterations, clusters used, converged) for each problem.
-nb::list reports_of(const call &finished, const input &x) {
-    nb::list reports;
-    const auto count = static_cast<int64_t>(is_batch(x) ? x.shape(0) : 1);
-    for (int64_t problem = 0; problem < count; problem++) {
-        const km_report *report = is_batch(x) ? km_batch_report(finished.context(), problem)
-                                              : km_last_report(finished.context());
-        reports.append(nb::make_tuple(report->inertia, report->iterations, report->clusters_used,
-                                      report->converged != 0));
-    }
+// One for each problem.
+std::vector<km_report> reports_of(const call &finished, const input &x) {
+    if (!is_batch(x))
+        return {*km_last_report(finished.context())};
+    std::vector<km_report> reports(x.shape(0));
+    for (size_t problem = 0; problem < reports.size(); problem++)
+        reports[problem] = *km_batch_report(finished.context(), static_cast<int64_t>(problem));
     return reports;
 }
 
-nb::list fit(const input &x, const std::optional<input> &weights, int64_t k, km_options options,
-             const std::vector<uint64_t> &seeds, const std::optional<input> &start,
-             const output &centroids, const output &labels, nb::handle on_progress) {
-    const km_points points = points_of(x, weights);
+std::vector<km_report> fit(const point_arrays &x, int64_t k, km_options options,
+                           const std::vector<uint64_t> &seeds, const std::optional<input> &start,
+                           const output &centroids, const output &labels, nb::handle on_progress) {
+    const km_points points = points_of(x);
     options.seed = seeds.at(0);
     options.start = data_or_null<const void>(start);
     auto *label_data = static_cast<int32_t *>(labels.data());
 
     call fitting(options, on_progress);
     fitting.run([&](km_context *context, const km_options *given) {
-        if (!is_batch(x))
+        if (!is_batch(x.values))
             return km_fit(context, &points, k, given, centroids.data(), label_data);
-        km_batch batch = batch_of(x, weights);
+        km_batch batch = batch_of(x);
         batch.seeds = seeds.data();
         return km_fit_batch(context, &points, &batch, k, given, centroids.data(), label_data);
     });
-    return reports_of(fitting, x);
+    return reports_of(fitting, x.values);
 }
 
-nb::list predict(const input &x, const std::optional<input> &weights, const input &centroids,
-                 const km_options &options, const std::optional<output> &labels) {
-    const km_points points = points_of(x, weights);
+std::vector<km_report> predict(const point_arrays &x, const input &centroids,
+                               const km_options &options, const std::optional<output> &labels,
+                               const std::optional<output> &squared_distances) {
+    const km_points points = points_of(x);
     const int64_t k = row_count(centroids);
     auto *label_data = data_or_null<int32_t>(labels);
+    auto *squared = data_or_null<double>(squared_distances);
 
     call predicting(options, nb::none());
     predicting.run([&](km_context *context, const km_options *given) {
-        if (!is_batch(x))
-            return km_predict(context, &points, centroids.data(), k, given, label_data, nullptr);
-        const km_batch batch = batch_of(x, weights);
+        if (!is_batch(x.values))
+            return km_predict(context, &points, centroids.data(), k, given, label_data, squared);
+        const km_batch batch = batch_of(x);
         return km_predict_batch(context, &points, &batch, centroids.data(), k, given, label_data,
-                                nullptr);
+                                squared);
     });
-    return reports_of(predicting, x);
+    return reports_of(predicting, x.values);
 }
 
-void distances(const input &x, const input &centroids, const km_options &options,
+void nearest(const point_arrays &x, const input &centroids, const km_options &options,
+             const output &labels, const std::optional<output> &squared_distances) {
+    const km_points points = points_of(x);
+    const auto m = static_cast<int64_t>(labels.shape(1));
+    call(options, nb::none()).run([&](km_context *context, const km_options *given) {
+        return km_nearest_m(context, &points, centroids.data(), row_count(centroids), m, given,
+                            static_cast<int32_t *>(labels.data()),
+                            data_or_null<double>(squared_distances));
+    });
+}
+
+void distances(const point_arrays &x, const input &centroids, const km_options &options,
                const output &result) {
-    const km_points points = points_of(x, std::nullopt);
+    const km_points points = points_of(x);
     call(options, nb::none()).run([&](km_context *context, const km_options *given) {
         return km_distances(context, &points, centroids.data(), row_count(centroids), given,
                             result.data());
     });
 }
 
-void seed(const input &x, const std::optional<input> &weights, int64_t k, const km_options &options,
-          const output &centroids, const output &rows) {
-    const km_points points = points_of(x, weights);
+void seed(const point_arrays &x, int64_t k, const km_options &options, const output &centroids,
+          const output &rows) {
+    const km_points points = points_of(x);
     call(options, nb::none()).run([&](km_context *context, const km_options *given) {
         return km_seed(context, &points, k, given, centroids.data(),
                        static_cast<int64_t *>(rows.data()));
@@ -160,15 +181,40 @@ void bind_options(nb::module_ &module) {
         .def_rw("memory_limit", &km_options::memory_limit);
 }
 
+void bind_points(nb::module_ &module) {
+    using namespace nb::literals;
+    nb::enum_<km_type>(module, "Type")
+        .value("float32", KM_FLOAT32)
+        .value("float64", KM_FLOAT64)
+        .value("float16", KM_FLOAT16)
+        .value("bfloat16", KM_BFLOAT16)
+        .value("int8", KM_INT8)
+        .value("uint8", KM_UINT8);
+    nb::class_<point_arrays>(module, "Points")
+        .def(nb::init<input, km_type, std::optional<input>, std::optional<input>>(), "values"_a,
+             "type"_a, "weights"_a.none(), "scaling"_a.none());
+}
+
+void bind_report(nb::module_ &module) {
+    nb::class_<km_report>(module, "Report")
+        .def_ro("inertia", &km_report::inertia)
+        .def_ro("iterations", &km_report::iterations)
+        .def_ro("clusters_used", &km_report::clusters_used)
+        .def_ro("converged", &km_report::converged)
+        .def_ro("route", &km_report::route)
+        .def_ro("refined", &km_report::refined);
+}
+
 void bind_calls(nb::module_ &module) {
     using namespace nb::literals;
-    module.def("fit", fit, "x"_a, "weights"_a.none(), "k"_a, "options"_a, "seeds"_a,
-               "start"_a.none(), "centroids"_a, "labels"_a, "on_progress"_a.none());
-    module.def("predict", predict, "x"_a, "weights"_a.none(), "centroids"_a, "options"_a,
-               "labels"_a.none());
+    module.def("fit", fit, "x"_a, "k"_a, "options"_a, "seeds"_a, "start"_a.none(), "centroids"_a,
+               "labels"_a, "on_progress"_a.none());
+    module.def("predict", predict, "x"_a, "centroids"_a, "options"_a, "labels"_a.none(),
+               "squared_distances"_a.none());
+    module.def("nearest", nearest, "x"_a, "centroids"_a, "options"_a, "labels"_a,
+               "squared_distances"_a.none());
     module.def("distances", distances);
-    module.def("seed", seed, "x"_a, "weights"_a.none(), "k"_a, "options"_a, "centroids"_a,
-               "rows"_a);
+    module.def("seed", seed);
     module.def("version", km_version);
     module.def("gpu_count", km_gpu_count,
                "The number of usable GPUs: 0 with no driver, and in a build without CUDA.");
@@ -183,6 +229,8 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param): nanob
     // A traceback that outlives the interpreter may hold an Options, which is harmless.
     nanobind::set_leak_warnings(false);
     binding::bind_options(module);
+    binding::bind_points(module);
+    binding::bind_report(module);
     binding::bind_calls(module);
     binding::bind_model_file(module);
 }

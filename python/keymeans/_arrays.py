@@ -1,6 +1,5 @@
 """Where a call's arrays live: in NumPy on the host, or in PyTorch or CuPy on one GPU."""
 
-import functools
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
@@ -8,48 +7,31 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.utils import check_array
 
-Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy, of which the last two are optional
+from . import _core
+from ._values import (
+    STORED_TYPES,
+    Array,
+    center_type,
+    is_instance,
+    numbers,
+    refuse_lossy,
+    to_host,
+    type_name,
+)
+
 Shape: TypeAlias = tuple[int, ...]
 
 # DLPack's number for CUDA's default stream, where the library works on points that are on a GPU.
 DEFAULT_STREAM = 1
 
-FLOATS = (np.float64, np.float32, np.float16)  # any other type becomes the first
+KEPT = (np.float64, np.float32, np.float16, np.int8, np.uint8)  # any other type becomes the first
 SPARSE = "Sparse data was passed, but keymeans needs dense data. Convert it with {}."
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
-    """Never imports the module: if nobody has, `value` is not of its types."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def to_host(value: Any) -> Any:
-    """A tensor or a CuPy array as a NumPy array, and anything else as it is."""
-    if is_instance(value, "torch", "Tensor"):
-        narrow = value.is_floating_point() and value.element_size() < 4  # NumPy has no bfloat16
-        return (value.float() if narrow else value).numpy(force=True)
-    return value.get() if is_instance(value, "cupy", "ndarray") else value
-
-
-def type_name(array: Array) -> str:
-    return _name_of(array.dtype)
-
-
-@functools.cache
-def _name_of(dtype: Any) -> str:
-    return str(dtype).removeprefix("torch.")
-
-
-def point_type(array: Array) -> str:
-    """Narrow floats widen to float32. Integers become float64, as in scikit-learn."""
-    name = type_name(array)
-    if name.startswith("complex"):
-        raise ValueError("Complex data not supported")
-    return "float32" if name.startswith(("float32", "float16", "bfloat", "float8")) else "float64"
-
-
 class Place:
-    """The host. The subclasses are the GPU libraries."""
+    """The host. The subclasses are for the arrays of other libraries."""
+
+    block_bytes = 16 << 20  # of points that are widened at a time
 
     def active(self) -> AbstractContextManager[Any]:
         """Everything below runs inside this context."""
@@ -66,12 +48,29 @@ class Place:
         """What the extension takes for `array`."""
         return array
 
+    def describe(
+        self, X: Array, weights: Array | None = None, scaling: Array | None = None
+    ) -> _core.Points:
+        """What the extension takes for the results of `points` and `weights`."""
+        name = type_name(X)
+        values = self._bits(X) if name == "bfloat16" else X
+        return _core.Points(self.export(values), STORED_TYPES[name], self.export(weights), scaling)
+
+    def roots(self, squares: Array, dtype: str) -> Array:
+        """The square roots, finished on return. It overwrites `squares`."""
+        return np.sqrt(squares, out=squares).astype(dtype, copy=False)
+
+    def _bits(self, X: Array) -> Array:
+        """A view of bfloat16 values in a type that can be exported."""
+        return X.view(np.int16)
+
     def _check(self, X: Any, ndim: int) -> Array:
-        if type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == ndim and X.size:
-            return X  # check_array would only take longer to say so
+        plain = isinstance(X, np.ndarray) and not isinstance(X, np.matrix)
+        if plain and type_name(X) in STORED_TYPES and X.ndim == ndim and X.size:
+            return np.asarray(X)  # check_array takes longer, and does not know bfloat16
         # The library finds NaN and infinity in a pass that it makes anyway, and names their place.
         return check_array(
-            to_host(X), dtype=FLOATS, ensure_all_finite=False, allow_nd=ndim > 2, input_name="X"
+            to_host(X), dtype=KEPT, ensure_all_finite=False, allow_nd=ndim > 2, input_name="X"
         )
 
     def _byte_layout(self, X: Array) -> tuple[int, Shape]:
@@ -79,15 +78,17 @@ class Place:
         return X.__array_interface__["data"][0], X.strides
 
     def points(self, X: Any, ndim: int) -> Array:
-        """`X` as floats whose rows the library can read, with no copy if they are so already."""
+        """`X` in a type and a layout that the library reads, with no copy if it is so already."""
+        refuse_lossy("X", X)
         X = self._check(X, ndim)
         if X.ndim != ndim or 0 in X.shape:
             wanted = "(n_samples, n_features)"
             if ndim == 3:
                 wanted = "(n_problems, n_samples, n_features)"
             raise ValueError(f"Expected a non-empty array of shape {wanted}, got {tuple(X.shape)}.")
-        dtype = point_type(X)
-        return X if dtype == type_name(X) and self._has_rows(X) else self.dense(X, dtype)
+        if type_name(X) not in STORED_TYPES:
+            return self.dense(X, center_type(X))
+        return X if self._has_rows(X) else self.dense(X, type_name(X))
 
     def _has_rows(self, X: Array) -> bool:
         """Whether each row is contiguous and aligned, and follows the one before it."""
@@ -104,7 +105,7 @@ class Place:
         if sample_weight is None:
             return None
         n = X.shape[-2]
-        weights = self.dense(sample_weight, "float64")
+        weights = self.dense(numbers("sample_weight", sample_weight), "float64")
         if weights.ndim == 0:
             weights = self.dense(np.full(n, float(weights)), "float64")
         shape, expected = tuple(weights.shape), tuple(X.shape[:-1])
@@ -115,7 +116,32 @@ class Place:
         return weights
 
 
+class Tensors(Place):
+    """The points are a PyTorch tensor."""
+
+    def _bits(self, X: Array) -> Array:
+        return X.view(sys.modules["torch"].int16)
+
+    def _check(self, X: Any, ndim: int) -> Array:
+        return X.detach()
+
+    def _byte_layout(self, X: Array) -> tuple[int, Shape]:
+        return X.data_ptr(), tuple(step * X.itemsize for step in X.stride())
+
+
+class HostBfloat16(Tensors):
+    """NumPy has no bfloat16 of its own, so such points stay a tensor. The rest is NumPy's."""
+
+    def dense(self, value: Any, dtype: str) -> Array:
+        return value.contiguous() if dtype == "bfloat16" else super().dense(value, dtype)
+
+    def export(self, array: Array | None) -> Any:
+        return to_host(array)
+
+
 class Gpu(Place):
+    block_bytes = 128 << 20
+
     def __init__(self, device: Any) -> None:
         self.device = device
 
@@ -125,7 +151,7 @@ class Gpu(Place):
         return None if array is None else array.__dlpack__(stream=DEFAULT_STREAM)
 
 
-class Torch(Gpu):
+class Torch(Gpu, Tensors):
     def active(self) -> AbstractContextManager[Any]:
         return sys.modules["torch"].cuda.device(self.device)
 
@@ -139,11 +165,10 @@ class Torch(Gpu):
             value = torch.tensor(super().dense(value, dtype))
         return value.detach().to(self.device, getattr(torch, dtype)).contiguous()
 
-    def _check(self, X: Any, ndim: int) -> Array:
-        return X.detach()
-
-    def _byte_layout(self, X: Array) -> tuple[int, Shape]:
-        return X.data_ptr(), tuple(step * X.itemsize for step in X.stride())
+    def roots(self, squares: Array, dtype: str) -> Array:
+        result = self.dense(squares.sqrt_(), dtype)
+        sys.modules["torch"].cuda.current_stream().synchronize()
+        return result
 
 
 class CuPy(Gpu):
@@ -158,6 +183,12 @@ class CuPy(Gpu):
         if not isinstance(value, cupy.ndarray):
             value = super().dense(value, dtype)
         return cupy.asarray(value, dtype, order="C")
+
+    def roots(self, squares: Array, dtype: str) -> Array:
+        cupy = sys.modules["cupy"]
+        result = self.dense(cupy.sqrt(squares, out=squares), dtype)
+        cupy.cuda.get_current_stream().synchronize()
+        return result
 
     def _check(self, X: Any, ndim: int) -> Array:
         return X
@@ -174,7 +205,9 @@ def place_of(X: Any) -> Place:
     if is_instance(X, "torch", "Tensor"):
         if X.layout != sys.modules["torch"].strided:
             raise TypeError(SPARSE.format(".to_dense()"))
-        return Torch(X.device) if X.is_cuda else HOST
+        if X.is_cuda:
+            return Torch(X.device)
+        return HostBfloat16() if X.is_cpu and type_name(X) == "bfloat16" else HOST
     if is_instance(X, "cupyx.scipy.sparse", "spmatrix"):
         raise TypeError(SPARSE.format(".toarray()"))
     return CuPy(X.device) if is_instance(X, "cupy", "ndarray") else HOST

@@ -3,14 +3,15 @@
 import warnings
 from typing import Any, ClassVar, Literal, NamedTuple
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _parameters
-from ._arrays import Array, Place, place_of, point_type, type_name
+from ._arrays import Place, place_of
 from ._progress import Progress, print_outcome
+from ._query import Query
+from ._values import Array, center_type, numbers
 
 RESTARTS_OF_A_RANDOM_START = 10  # what n_init="auto" means in scikit-learn
 
@@ -18,7 +19,7 @@ RESTARTS_OF_A_RANDOM_START = 10  # what n_init="auto" means in scikit-learn
 class Fit(NamedTuple):
     centers: Array
     labels: Array
-    reports: list["_core.Report"]  # one a problem
+    reports: list[_core.Report]  # one a problem
 
 
 class BaseKMeans(BaseEstimator):
@@ -34,7 +35,7 @@ class BaseKMeans(BaseEstimator):
         init: Any = "k-means++",
         n_init: int | Literal["auto"] = "auto",
         max_iter: int = 300,
-        tol: float = 1e-4,
+        tol: float | Literal["auto"] = "auto",
         verbose: int = 0,
         random_state: Any = None,
         copy_x: bool = True,
@@ -42,7 +43,7 @@ class BaseKMeans(BaseEstimator):
         device: str = "auto",
         engine: Literal["fused", "seq", "thrust", "basic", "shmem"] = "fused",
         metric: Literal["euclidean", "cosine"] = "euclidean",
-        refine: bool = False,
+        refine: bool | Literal["auto"] = "auto",
         max_samples: int | float | None = None,
         n_threads: int | None = None,
         memory_limit: int | str | None = None,
@@ -80,7 +81,7 @@ class BaseKMeans(BaseEstimator):
 
     def _restarts(self) -> int:
         named = isinstance(self.init, str)
-        if isinstance(self.n_init, str) and self.n_init == "auto":
+        if _parameters.is_auto(self.n_init):
             random = callable(self.init) or (named and self.init == "random")
             return RESTARTS_OF_A_RANDOM_START if random else 1
         restarts = _parameters.count("n_init", self.n_init, "'auto' or an int of at least 1")
@@ -101,8 +102,10 @@ class BaseKMeans(BaseEstimator):
             options.init = _parameters.INITS[name]
         options.n_init = self._restarts()
         options.max_iter = _parameters.count("max_iter", self.max_iter)
-        options.tol = _parameters.tolerance(self.tol)
-        options.refine = _parameters.flag("refine", self.refine)
+        if not _parameters.is_auto(self.tol):
+            options.tol = _parameters.tolerance(self.tol)
+        if not _parameters.is_auto(self.refine):
+            options.refine = _parameters.flag("refine", self.refine, "'auto', True or False")
         options.sample = _parameters.sample_size(self.max_samples, n_samples, k)
         return options
 
@@ -118,23 +121,25 @@ class BaseKMeans(BaseEstimator):
         """One call of the library. `init` is a name, which `options` holds too, or the start."""
         k = int(self.n_clusters)
         shape = (*X.shape[:-2], k, X.shape[-1])
-        start = None if isinstance(init, str) else place.dense(init, type_name(X))
+        dtype = center_type(X)
+        start = None if isinstance(init, str) else place.dense(numbers("init", init), dtype)
         if start is not None and tuple(start.shape) != shape:
             raise ValueError(
                 f"The shape of the initial centers {tuple(start.shape)} does not match {shape}, "
                 "which n_clusters and X ask for."
             )
-        centers = place.empty(shape, type_name(X))
+        centers = place.empty(shape, dtype)
         labels = place.empty(tuple(X.shape[:-1]), "int32")
-        x, w, given, *results = map(place.export, (X, weights, start, centers, labels))
+        points = place.describe(X, weights)
+        given, *results = map(place.export, (start, centers, labels))
         progress = Progress() if self.verbose else None
-        reports = _core.fit(x, w, k, options, seeds, given, results[0], results[1], progress)
+        reports = _core.fit(points, k, options, seeds, given, results[0], results[1], progress)
         if self.verbose:
             print_outcome(reports)
         return Fit(centers, labels, reports)
 
     def _keep(self, fit: Fit) -> None:
-        used = min(clusters_used for _, _, clusters_used, _ in fit.reports)
+        used = min(report.clusters_used for report in fit.reports)
         if used < self.n_clusters:
             # Users filter this warning by its first words, so they are scikit-learn's.
             warnings.warn(
@@ -145,38 +150,22 @@ class BaseKMeans(BaseEstimator):
             )
         self.cluster_centers_, self.labels_ = fit.centers, fit.labels
 
-    def _operands(self, place: Place, X: Any) -> tuple[Array, Array]:
-        """New points, checked, and the centres to compare them with."""
-        return place.points(X, self._ndim), self.cluster_centers_
+    def _operands(self, place: Place, X: Any) -> tuple[Array, Array, Array | None]:
+        """New points, checked, the centres to compare them with, and the points' scaling."""
+        return place.points(X, self._ndim), numbers("cluster_centers_", self.cluster_centers_), None
 
-    def _points_and_centers(self, place: Place, X: Any) -> tuple[Array, Array]:
-        """Both in the wider of their two types, so that neither is rounded."""
+    def _query(self, place: Place, X: Any) -> Query:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        X, fitted = self._operands(place, X)
-        if not hasattr(fitted, "dtype"):  # assigned by hand
-            fitted = np.asarray(fitted)
-        centers = place.dense(fitted, max(type_name(X), point_type(fitted)))
-        shape = tuple(centers.shape)
-        if len(shape) != X.ndim or (*shape[:-2], shape[-1]) != (*X.shape[:-2], X.shape[-1]):
-            raise ValueError(
-                f"X has the shape {tuple(X.shape)}, which does not match cluster_centers_, {shape}."
-            )
-        return X if centers.dtype == X.dtype else place.dense(X, type_name(centers)), centers
+        return Query(place, *self._operands(place, X), self._options())
 
     def predict(self, X: Any) -> Array:
         """The index of each point's nearest centre, the lowest on a tie, as int32."""
         place = place_of(X)
         with place.active():
-            X, centers = self._points_and_centers(place, X)
-            labels = place.empty(tuple(X.shape[:-1]), "int32")
-            export = place.export
-            _core.predict(export(X), None, export(centers), self._options(), export(labels))
-        return labels
+            return self._query(place, X).labels()
 
     def _inertias(self, X: Any, sample_weight: Any) -> list[float]:
         place = place_of(X)
         with place.active():
-            X, centers = self._points_and_centers(place, X)
-            x, w, c = map(place.export, (X, place.weights(sample_weight, X), centers))
-            return [inertia for inertia, *_ in _core.predict(x, w, c, self._options(), None)]
+            return self._query(place, X).inertias(sample_weight)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _parameters
-from ._arrays import Array, place_of
+from ._arrays import place_of
 from ._base import BaseKMeans
+from ._values import Array
 
 
 class BatchedKMeans(BaseKMeans):
@@ -29,13 +30,15 @@ class BatchedKMeans(BaseKMeans):
     ----------
     cluster_centers_ : array of shape (B, n_clusters, n_features)
     labels_ : array of shape (B, n_samples)
-    inertia_, n_iter_ : NumPy arrays of shape (B,)
+    inertia_, n_iter_, refined_, route_ : NumPy arrays of shape (B,)
     n_features_in_ : int
     """
 
     _ndim = 3
     inertia_: NDArray[np.float64]
     n_iter_: NDArray[np.int64]
+    refined_: NDArray[np.bool_]
+    route_: NDArray[np.str_]
 
     def _seeds(self, problems: int) -> list[int]:
         if not isinstance(self.random_state, Sequence | np.ndarray):
@@ -58,8 +61,10 @@ class BatchedKMeans(BaseKMeans):
             weights = place.weights(sample_weight, X)
             fit = self._run(place, X, weights, options, self._seeds(X.shape[0]), self.init)
         self._keep(fit)
-        self.inertia_ = np.array([inertia for inertia, *_ in fit.reports])
-        self.n_iter_ = np.array([iterations for _, iterations, *_ in fit.reports])
+        self.inertia_ = np.array([report.inertia for report in fit.reports])
+        self.n_iter_ = np.array([report.iterations for report in fit.reports])
+        self.refined_ = np.array([report.refined for report in fit.reports], bool)
+        self.route_ = np.array([report.route for report in fit.reports])
         self.n_features_in_ = X.shape[2]
         return self
 

@@ -3,7 +3,31 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 _Array: TypeAlias = Any  # a NumPy array, or a DLPack capsule
-Report: TypeAlias = tuple[float, int, int, bool]  # inertia, iterations, clusters used, converged
+
+class Type(enum.Enum):
+    float32 = 1
+    float64 = 2
+    float16 = 3
+    bfloat16 = 4
+    int8 = 5
+    uint8 = 6
+
+class Points:
+    def __init__(
+        self,
+        values: _Array,
+        type: Type,
+        weights: _Array | None,
+        scaling: _Array | None,  # on the host: the means above the scales
+    ) -> None: ...
+
+class Report:
+    inertia: float
+    iterations: int
+    clusters_used: int
+    converged: int
+    route: str
+    refined: int
 
 class Init(enum.Enum):
     KMEANSPP = 0
@@ -31,8 +55,7 @@ class Options:
     def set_device(self, name: str, /) -> None: ...
 
 def fit(
-    x: _Array,
-    weights: _Array | None,
+    x: Points,
     k: int,
     options: Options,
     seeds: list[int],
@@ -42,12 +65,17 @@ def fit(
     on_progress: Callable[[int, int, int, int, int], None] | None,
 ) -> list[Report]: ...
 def predict(
-    x: _Array, weights: _Array | None, centroids: _Array, options: Options, labels: _Array | None
+    x: Points,
+    centroids: _Array,
+    options: Options,
+    labels: _Array | None,
+    squared_distances: _Array | None,
 ) -> list[Report]: ...
-def distances(x: _Array, centroids: _Array, options: Options, result: _Array, /) -> None: ...
-def seed(
-    x: _Array, weights: _Array | None, k: int, options: Options, centroids: _Array, rows: _Array
+def nearest(
+    x: Points, centroids: _Array, options: Options, labels: _Array, squared_distances: _Array | None
 ) -> None: ...
+def distances(x: Points, centroids: _Array, options: Options, result: _Array, /) -> None: ...
+def seed(x: Points, k: int, options: Options, centroids: _Array, rows: _Array, /) -> None: ...
 def version() -> str: ...
 def gpu_count() -> int: ...
 def release_memory() -> None: ...

@@ -9,8 +9,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core, _model_file, _parameters
-from ._arrays import HOST, Array, Place, place_of, type_name
+from ._arrays import HOST, Place, place_of
 from ._base import BaseKMeans, Fit
+from ._values import Array, center_type, numbers, type_name
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseKMeans):
@@ -18,7 +19,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     One input and one `random_state` give the same bits whatever `device`, `engine`, `n_threads`
     and `memory_limit` are. With a PyTorch or CuPy array on a GPU, the results stay on that GPU,
-    in that library's type.
+    in that library's type. float16, bfloat16, int8 and uint8 points are read in place, and give
+    the bits of the same values as float32.
 
     Parameters
     ----------
@@ -31,9 +33,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         Restarts, of which the lowest inertia wins. "auto" is 10 for "random" and for a callable,
         and otherwise 1.
     max_iter : int, default=300
-    tol : float, default=1e-4
-        A run stops when the centres' summed squared movement is at most `tol` times the mean
-        column variance, or when no label changed.
+    tol : "auto" or float, default="auto"
+        A run stops when no label changed, or when the centres hardly move. "auto" compares their
+        movement with the error of a typical point, which no outlier inflates. With a number, as
+        in scikit-learn, the summed squared movement is at most `tol` times the mean column
+        variance.
     verbose : int, default=0
         If not 0, prints progress.
     random_state : int, RandomState or None, default=None
@@ -47,12 +51,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     engine : {"fused", "seq", "thrust", "basic", "shmem"}, default="fused"
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" scales points and centres to length 1, and refuses a row of zeros.
-    refine : bool, default=False
-        Improves each restart by breathing k-means.
+    refine : "auto" or bool, default="auto"
+        Improves each restart by breathing k-means. "auto" does so for a small problem, unless
+        `init` is an array or a callable.
     max_samples : int, float or None, default=None
         Trains on this many rows, or this share of them, and then labels and scores them all.
     n_threads : int or None, default=None
-        CPU threads. None follows OpenMP, and so OMP_NUM_THREADS and threadpoolctl.
+        CPU threads at most. None is the cores that the process may use, and follows
+        OMP_NUM_THREADS and threadpoolctl.
     memory_limit : int, str or None, default=None
         Bytes of GPU memory, or a string such as "512M" (K, M or G), past which points stream
         from the host. None is what is free.
@@ -64,6 +70,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     inertia_ : float
         The weighted sum of squared distances to the nearest centre.
     n_iter_ : int
+        Of the winning restart, its refinement left out.
+    refined_ : bool
+        Whether the winning restart was refined.
+    route_ : str
+        How the engine found the labels. It has no bearing on the result.
     n_features_in_ : int
     feature_names_in_ : array of shape (n_features,)
         Only when X has column names that are all strings.
@@ -73,6 +84,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     _scaling: _model_file.Scaling | None = None  # of a loaded model
     inertia_: float
     n_iter_: int
+    refined_: bool
+    route_: str
     feature_names_in_: NDArray[np.object_]
 
     def __sklearn_tags__(self) -> Any:
@@ -98,7 +111,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 fit = self._run(place, points, weights, options, seeds, self.init)
         self._match_features(place, X, reset=True)
         self._keep(fit)
-        self.inertia_, self.n_iter_, *_ = fit.reports[0]
+        (report,) = fit.reports
+        self.inertia_, self.n_iter_ = report.inertia, report.iterations
+        self.refined_, self.route_ = bool(report.refined), report.route
         self._scaling = None
         return self
 
@@ -107,9 +122,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ) -> Fit:
         random = check_random_state(self.random_state)
         seeds = [_parameters.seed(self.random_state)]
-        starts = (self.init(X, self.n_clusters, random_state=random) for _ in range(options.n_init))
+        # The callable's arithmetic would wrap around in 8 bits, and overflow in 16.
+        wide = X if type_name(X) == center_type(X) else place.dense(X, center_type(X))
+        k = self.n_clusters
+        starts = (self.init(wide, k, random_state=random) for _ in range(options.n_init))
         fits = (self._run(place, X, weights, options, seeds, start) for start in starts)
-        return min(fits, key=lambda fit: fit.reports[0][0])
+        return min(fits, key=lambda fit: fit.reports[0].inertia)
 
     def _match_features(self, place: Place, X: Any, reset: bool) -> None:
         """Records the features' number and names, or compares them with those of the fit."""
@@ -122,12 +140,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 return
         validate_data(self, X, skip_check_array=True, reset=reset)
 
-    def _operands(self, place: Place, X: Any) -> tuple[Array, Array]:
-        points = place.points(X, self._ndim)
+    def _operands(self, place: Place, X: Any) -> tuple[Array, Array, Array | None]:
+        points, centers, _ = super()._operands(place, X)
         self._match_features(place, X, reset=False)
-        if self._scaling:
-            return self._scaling.apply(place, points), self._scaling.centers
-        return points, self.cluster_centers_
+        if not self._scaling:
+            return points, centers, None
+        return points, self._scaling.standardized(centers), self._scaling.columns()
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
         """Fits, and returns `labels_`."""
@@ -141,11 +159,27 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """The Euclidean distance from each point to each centre: (n_samples, n_clusters)."""
         place = place_of(X)
         with place.active():
-            X, centers = self._points_and_centers(place, X)
-            distances = place.empty((X.shape[0], centers.shape[0]), type_name(X))
-            export = place.export
-            _core.distances(export(X), export(centers), self._options(), export(distances))
-        return distances
+            return self._query(place, X).distances()
+
+    def kneighbors(
+        self, X: Any, n_neighbors: int = 5, return_distance: bool = True, *, squared: bool = False
+    ) -> tuple[Array, Array] | Array:
+        """Each point's nearest centres, the nearest first and the lowest index on a tie.
+
+        Returns
+        -------
+        distances : array of shape (n_samples, n_neighbors)
+            Those of `transform`, or with `squared` their squares in float64. Left out unless
+            `return_distance`.
+        indices : int32 array of shape (n_samples, n_neighbors)
+        """
+        place = place_of(X)
+        with place.active():
+            query = self._query(place, X)
+            m = _parameters.count("n_neighbors", n_neighbors)
+            if m > query.k:
+                raise ValueError(f"n_neighbors={m} should be <= n_clusters={query.k}.")
+            return query.nearest(m, squared) if return_distance else query.nearest_labels(m)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of `X`."""
@@ -155,15 +189,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Writes the model file that `keymeans predict --model` and `KMeans.load` read."""
         check_is_fitted(self)
         names = list(getattr(self, "feature_names_in_", ()))
-        model = _model_file.Model(self.cluster_centers_, self.metric, names, self._scaling)
-        _model_file.write(path, model)
+        centers = numbers("cluster_centers_", self.cluster_centers_)
+        _model_file.write(path, _model_file.Model(centers, self.metric, names, self._scaling))
 
     @classmethod
     def load(cls, path: _model_file.Path) -> "KMeans":
         """Reads a model file that `save` or `keymeans fit --model` wrote.
 
         The estimator can predict, transform and score, and applies the file's scaling if it has
-        one. The file does not hold `labels_`, `inertia_` or `n_iter_`.
+        one. The file does not hold `labels_`, `inertia_` or anything else about the fit.
         """
         model = _model_file.read(path)
         estimator = cls(len(model.centers)).set_params(metric=model.metric)

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core, _parameters
-from ._arrays import HOST, Array, Place, point_type, to_host, type_name
+from ._arrays import HOST
+from ._values import Array, center_type, to_host
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -21,9 +22,27 @@ class Scaling(NamedTuple):
     scales: Array
     centers: Array  # in standardised units, exactly as they were fitted
 
-    def apply(self, place: Place, X: Array) -> Array:
-        x, means, scales = (place.dense(a, "float64") for a in (X, self.means, self.scales))
-        return place.dense((x - means) / scales, type_name(X))
+    def columns(self) -> Array:
+        """As the extension takes them."""
+        return np.stack([self.means, self.scales])
+
+    def standardized(self, centers: Array) -> Array:
+        """`cluster_centers_`, which the user may have changed, in standardised units."""
+        centers = HOST.dense(centers, center_type(centers))
+        if centers.shape[1:] != self.means.shape:
+            raise ValueError(
+                f"cluster_centers_ has the shape {centers.shape}, but the model scales "
+                f"{len(self.means)} columns."
+            )
+        loaded = (self.centers * self.scales + self.means).astype(self.centers.dtype)
+        if np.array_equal(centers, loaded):
+            return self.centers
+        result = ((centers - self.means) / self.scales).astype(centers.dtype)
+        # The way back rounds, so a centre that only changed its place keeps its fitted bits.
+        fitted = dict(zip(map(bytes, loaded.astype(centers.dtype)), self.centers, strict=True))
+        for row, center in zip(result, centers, strict=True):
+            row[:] = fitted.get(bytes(center), row)
+        return result
 
 
 class Model(NamedTuple):
@@ -43,18 +62,18 @@ def read(path: Path) -> Model:
 
 def write(path: Path, model: Model) -> None:
     scaling = model.scaling
-    centers = np.asarray(to_host(scaling.centers if scaling else model.centers))
+    centers = scaling.standardized(model.centers) if scaling else to_host(model.centers)
     if model.names and len(model.names) != centers.shape[-1]:
         raise ValueError("feature_names_in_ does not match cluster_centers_.")
     if any("\0" in name for name in model.names):
         raise ValueError("A model file cannot hold a feature name with a null character.")
     _core.save_model(
         _encoded(path),
-        point_type(centers),
+        center_type(centers),
         _parameters.metric(model.metric),
         [name.encode(*TEXT) for name in model.names],
         HOST.dense(centers, "float64"),
-        np.stack([scaling.means, scaling.scales]) if scaling else None,
+        scaling.columns() if scaling else None,
     )
 
 

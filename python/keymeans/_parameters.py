@@ -27,6 +27,10 @@ def refusal(name: str, wanted: str, value: object) -> ValueError:
     return ValueError(f"{name} must be {wanted}, not {value!r}")
 
 
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def count(name: str, value: Any, wanted: str = "an int of at least 1") -> int:
     if not (isinstance(value, Integral) and 1 <= int(value) < 2**63):
         raise refusal(name, wanted, value)
@@ -43,15 +47,15 @@ def metric(value: Any) -> _core.Metric:
     return METRICS[choice("metric", value, METRICS)]
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any, wanted: str = "True or False") -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise refusal(name, "True or False", value)
+        raise refusal(name, wanted, value)
     return bool(value)
 
 
 def tolerance(value: Any) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-        raise refusal("tol", "a finite float of at least 0", value)
+        raise refusal("tol", "'auto' or a finite float of at least 0", value)
     return float(value)
 
 

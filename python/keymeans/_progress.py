@@ -25,8 +25,9 @@ class Progress:
         print(f"{prefix}{STEPS[phase]} {done} of at most {total}", flush=True)
 
 
-def print_outcome(reports: Sequence["_core.Report"]) -> None:
-    for problem, (inertia, iterations, _, converged) in enumerate(reports):
+def print_outcome(reports: Sequence[_core.Report]) -> None:
+    for problem, report in enumerate(reports):
         prefix = f"[problem {problem}] " if len(reports) > 1 else ""
-        outcome = "Converged" if converged else "Reached max_iter"
-        print(f"{prefix}{outcome} at iteration {iterations}, inertia {inertia}.", flush=True)
+        outcome = "Converged" if report.converged else "Reached max_iter"
+        ending = f"{'refined to ' if report.refined else ''}inertia {report.inertia}"
+        print(f"{prefix}{outcome} at iteration {report.iterations}, {ending}.", flush=True)

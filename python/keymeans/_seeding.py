@@ -3,7 +3,8 @@
 from typing import Any
 
 from . import _core, _parameters
-from ._arrays import Array, place_of, type_name
+from ._arrays import place_of
+from ._values import Array, center_type
 
 
 def kmeans_plusplus(
@@ -46,8 +47,8 @@ def kmeans_plusplus(
         X = place.points(X, ndim=2)
         k = _parameters.cluster_count(n_clusters, X.shape[0])
         weights = place.weights(sample_weight, X)
-        centers = place.empty((k, X.shape[1]), type_name(X))
+        centers = place.empty((k, X.shape[1]), center_type(X))
         indices = place.empty((k,), "int64")
         export = place.export
-        _core.seed(export(X), export(weights), k, options, export(centers), export(indices))
+        _core.seed(place.describe(X, weights), k, options, export(centers), export(indices))
     return centers, indices

@@ -1,11 +1,10 @@
 """BatchedKMeans against separate fits."""
 
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
-from problems import assert_same_bits, assert_same_fit, blobs
+from problems import assert_same_bits, assert_same_fit, blobs, peak_bytes
 from sklearn.base import clone
 
 from keymeans import BatchedKMeans, KMeans
@@ -44,11 +43,7 @@ def test_each_problem_may_have_its_own_seed_or_start():
 
 
 def test_a_view_is_not_copied():
-    tracemalloc.start()
-    BatchedKMeans(K).fit(VIEW).predict(VIEW)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < VIEW.nbytes / 2
+    assert peak_bytes(lambda: BatchedKMeans(K).fit(VIEW).predict(VIEW)) < VIEW.nbytes / 2
 
 
 def test_clones_and_pickles():

@@ -1,10 +1,19 @@
 """PyTorch and CuPy arrays on the GPU, against NumPy arrays on the CPU."""
 
 import pickle
+import subprocess
 
 import numpy as np
 import pytest
-from problems import assert_same_bits, assert_same_fit, blobs
+from problems import (
+    NARROW_TYPES,
+    answers,
+    assert_same_answers,
+    assert_same_bits,
+    assert_same_fit,
+    blobs,
+    narrow_blobs,
+)
 
 import keymeans
 from keymeans import BatchedKMeans, KMeans, _arrays, kmeans_plusplus
@@ -23,7 +32,17 @@ class Torch:
             pytest.skip("this PyTorch has no CUDA")
 
     def upload(self, array):
+        if array.dtype.name == "bfloat16":
+            return self.upload(array.astype(np.float32)).bfloat16()
         return self.module.tensor(array, device="cuda")
+
+    def allocated_by(self, work):
+        """At least the most bytes that the library's arrays hold at once, beyond those before."""
+        cuda = self.module.cuda
+        cuda.reset_peak_memory_stats()
+        before = cuda.memory_allocated()
+        work()
+        return cuda.max_memory_allocated() - before
 
     def holds(self, array):
         return isinstance(array, self.module.Tensor) and array.is_cuda
@@ -44,7 +63,15 @@ class CuPy:
         self.module = pytest.importorskip("cupy")
 
     def upload(self, array):
+        if array.dtype.name == "bfloat16" and int(self.module.__version__.split(".")[0]) < 14:
+            pytest.skip("this CuPy has no bfloat16")
         return self.module.asarray(array)
+
+    def allocated_by(self, work):
+        pool = self.module.cuda.MemoryPool()
+        with self.module.cuda.using_allocator(pool.malloc):
+            work()
+        return pool.total_bytes()
 
     def holds(self, array):
         return isinstance(array, self.module.ndarray)
@@ -112,6 +139,72 @@ def test_rows_are_read_in_place_and_other_layouts_are_copied(gpu):
     assert_same_fit(fit(gpu.upload(X.T.copy()).T), fit(X))
 
 
+@pytest.mark.parametrize("dtype", [*NARROW_TYPES, "float32"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_every_type_gives_the_bits_of_float32(gpu, dtype, metric):
+    host = narrow_blobs(len(X), 27, dtype)
+    points, wide = gpu.upload(host), host.astype(np.float32)
+    for rows in (np.s_[:], np.s_[:, 1:20]):
+        model, expected = (fit(x[rows], WEIGHTS, metric=metric) for x in (points, wide))
+        assert_same_fit(model, expected)
+        assert model.refined_ == expected.refined_ and model.route_
+        *arrays, score = answers(model, points[rows], WEIGHTS)
+        assert all(map(gpu.holds, arrays))
+        assert_same_answers([*arrays, score], answers(expected, wide[rows], WEIGHTS))
+
+
+@pytest.mark.parametrize("dtype", NARROW_TYPES)
+def test_narrow_starts_batches_and_layouts(gpu, dtype):
+    host = narrow_blobs(2000, 27, dtype)
+    points, wide = gpu.upload(host), host.astype(np.float32)
+    assert_same_answers(*(kmeans_plusplus(x, 9, random_state=0) for x in (points, wide)))
+    assert_same_fit(fit(points, init=points[:9]), fit(wide, init=wide[:9]))
+    assert_same_fit(fit(gpu.upload(host.T.copy()).T), fit(wide))
+    assert_same_fit(fit(host, device="cuda"), fit(wide))
+    views = (x.reshape(2000, 3, 9).swapaxes(0, 1) for x in (points, wide))
+    assert_same_fit(*(fit(view, estimator=BatchedKMeans) for view in views))
+
+
+@pytest.mark.parametrize("dtype", NARROW_TYPES)
+def test_narrow_points_are_not_widened(gpu, dtype):
+    host = narrow_blobs(20_000, 256, dtype)
+    view = gpu.upload(host)[::2, 1:]
+    assert gpu.address(_arrays.place_of(view).points(view, 2)) == gpu.address(view)
+    assert gpu.allocated_by(lambda: fit(view, max_iter=2).kneighbors(view, 2)) < host.nbytes / 4
+
+
+@pytest.mark.parametrize("dtype", [*NARROW_TYPES, "float32"])
+def test_narrow_points_against_float64_centres(gpu, dtype, monkeypatch):
+    monkeypatch.setattr(_arrays.Gpu, "block_bytes", 100_000)
+    host = narrow_blobs(len(X), 27, dtype)
+    points, wide = gpu.upload(host), host.astype(np.float64)
+    model = fit(wide)
+    expected = answers(model, wide, WEIGHTS)
+    assert_same_answers(answers(model.set_params(device="auto"), points, WEIGHTS), expected)
+    assert gpu.allocated_by(lambda: model.predict(points)) < wide.nbytes / 2
+
+
+def test_a_standardised_model_with_reordered_centres(gpu, bin_dir, tmp_path):
+    np.save(tmp_path / "points.npy", X * np.arange(1, 25, dtype=np.float32))
+    words = [
+        "fit",
+        "points.npy",
+        "-k",
+        "9",
+        "--standardize",
+        "--device",
+        "cpu",
+        "--model",
+        "model.csv",
+    ]
+    subprocess.run([bin_dir / "keymeans", *words], cwd=tmp_path, check=True, capture_output=True)
+    model, host = KMeans.load(tmp_path / "model.csv"), narrow_blobs(1000, 24, "int8")
+    expected = answers(model, host)
+    assert_same_answers(answers(model, gpu.upload(host)), expected)
+    model.cluster_centers_ = gpu.upload(model.cluster_centers_[::-1].copy())
+    assert_same_bits(model.predict(gpu.upload(host)), 8 - expected[0])
+
+
 @pytest.mark.parametrize("method", ["fit_predict", "predict"])
 def test_waits_for_points_that_another_stream_is_still_writing(gpu, method):
     source, zeros = gpu.upload(X), gpu.upload(np.zeros_like(X))
@@ -160,6 +253,15 @@ def test_refusals(gpu):
         fit(gpu.upload(X[0]))
     with pytest.raises(ValueError, match="GPU"):
         fit(gpu.upload(X), device="cpu")
+    points, imaginary = gpu.upload(X), gpu.upload(X + 1j)
+    with pytest.raises(ValueError, match="X holds complex"):
+        fit(imaginary)
+    with pytest.raises(ValueError, match="init holds complex"):
+        fit(points, init=imaginary[:9])
+    with pytest.raises(ValueError, match="sample_weight holds complex"):
+        fit(points, imaginary[:, 0])
+    with pytest.raises(ValueError, match="sample_weight is a masked array"):
+        fit(points, np.ma.masked_less(WEIGHTS, 0.5))
 
 
 def test_bfloat16_and_gradients():

@@ -1,20 +1,18 @@
 """Types and layouts of points on the host."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from problems import assert_same_bits, assert_same_fit, blobs
+from problems import assert_same_bits, assert_same_fit, blobs, peak_bytes
 
-from keymeans import KMeans
+from keymeans import BatchedKMeans, KMeans, kmeans_plusplus
 
 X = blobs(5000, 32, dtype=np.float32)
 
 
 def fit(points, **arguments):
-    return KMeans(4, random_state=0).fit(points, **arguments)
+    return KMeans(4, random_state=0, refine=False).fit(points, **arguments)
 
 
 def mapped(folder):
@@ -46,12 +44,9 @@ COPIED = {
 def test_every_layout_gives_the_same_bits_and_is_copied_only_if_it_must_be(layout, tmp_path):
     expected = fit(X)
     points = {**IN_PLACE, **COPIED}[layout](tmp_path)
-    fit(points)  # a first call may import modules
-    tracemalloc.start()  # NumPy reports its allocations
     model = fit(points)
     labels = model.predict(points)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: fit(points).predict(points))
     assert (peak < X.nbytes / 2) == (layout in IN_PLACE)
     assert_same_fit(model, expected)
     assert_same_bits(labels, expected.labels_)
@@ -70,7 +65,9 @@ def test_one_row_and_one_column():
 
 
 @pytest.mark.parametrize(
-    ("given", "used"), [("f2", "f4"), ("f4", "f4"), (">f8", "f8"), ("i2", "f8"), ("?", "f8")]
+    ("given", "used"),
+    [(given, "f4") for given in ("f2", "f4", "i1", "u1")]
+    + [(given, "f8") for given in (">f8", "i2", "u2", "i4", "i8", "?")],
 )
 def test_types(given, used):
     points = (X * (X > 0)).astype(given)
@@ -91,6 +88,53 @@ def test_mixed_types_meet_in_float64():
 def test_sparse_is_refused(kind):
     with pytest.raises(TypeError, match="(?i)sparse.*dense.*toarray"):
         fit(kind(X))
+
+
+POINTS = np.array([[1.0], [2], [8], [9], [-9999]])
+USES = {
+    "X": [
+        lambda bad: KMeans(2).fit(bad),
+        lambda bad: KMeans(2).fit(list(bad)),
+        lambda bad: KMeans(2).fit(POINTS).predict(bad),
+        lambda bad: BatchedKMeans(2).fit(bad[None]),
+        lambda bad: kmeans_plusplus(bad, 2),
+    ],
+    "init": [
+        lambda bad: KMeans(2, init=bad[3:]).fit(POINTS),
+        lambda bad: KMeans(2, init=lambda *_, **__: list(bad[3:])).fit(POINTS),
+    ],
+    "sample_weight": [
+        lambda bad: KMeans(2).fit(POINTS, sample_weight=abs(bad[:, 0]).astype(bad.dtype)),
+        lambda bad: KMeans(2).fit(POINTS).score(POINTS, sample_weight=bad[4, 0]),
+    ],
+    "cluster_centers_": [lambda bad: with_centers(bad[3:]).predict(POINTS)],
+}
+
+
+def with_centers(centers):
+    model = KMeans(2)
+    model.cluster_centers_ = centers
+    return model
+
+
+@pytest.mark.parametrize("name", USES)
+def test_masked_and_complex_values_are_refused_by_name(name):
+    for use in USES[name]:
+        with pytest.raises(ValueError, match=f"{name} is a masked array"):
+            use(np.ma.masked_equal(POINTS, -9999))
+        with pytest.raises(ValueError, match=f"{name} holds complex values"):
+            use(POINTS + 1j)
+
+
+def test_complex_columns_are_refused():
+    with pytest.raises(ValueError, match="Complex"):
+        fit(pd.DataFrame(POINTS + 1j))
+    with pytest.raises(ValueError, match="sample_weight holds complex"):
+        fit(POINTS, sample_weight=pd.Series(POINTS[:, 0] + 1j))
+
+
+def test_a_mask_that_hides_nothing_is_harmless():
+    assert_same_fit(fit(np.ma.masked_invalid(X)), fit(X))
 
 
 @pytest.mark.parametrize("value", [np.nan, -np.inf])

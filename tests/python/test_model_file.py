@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from problems import assert_same_bits, blobs
+from problems import assert_same_bits, blobs, peak_bytes
 
 from keymeans import KMeans
 
@@ -58,6 +58,60 @@ def test_a_standardised_model_keeps_its_scaling_until_the_next_fit(tool, tmp_pat
     loaded.save(tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "model.csv").read_bytes()
     assert_same_bits(loaded.fit(TABLE).predict(TABLE), loaded.labels_)
+
+
+@pytest.fixture
+def standardized(tool, tmp_path):
+    tool("fit", "-k", "4", "--standardize", "--model", "model.csv")
+    return KMeans.load(tmp_path / "model.csv")
+
+
+def test_a_standardised_models_centres_may_be_reordered(standardized, tool, tmp_path):
+    labels, distances = standardized.predict(TABLE), standardized.transform(TABLE)
+    standardized.cluster_centers_ = standardized.cluster_centers_[::-1]
+    assert_same_bits(standardized.predict(TABLE), 3 - labels)
+    assert_same_bits(standardized.transform(TABLE), distances[:, ::-1])
+    standardized.save(tmp_path / "reversed.csv")
+    again = KMeans.load(tmp_path / "reversed.csv")
+    assert_same_bits(again.cluster_centers_, standardized.cluster_centers_)
+    assert_same_bits(tool("predict", "--model", "reversed.csv")[1], 3 - labels)
+
+
+def test_a_standardised_models_centres_may_be_changed_or_dropped(standardized, tmp_path):
+    points = TABLE.to_numpy()
+    standardized.cluster_centers_[1] = points[57]
+    for centers in (standardized.cluster_centers_, points[:3].tolist()):
+        standardized.cluster_centers_ = centers
+        expected = np.linalg.norm((points[:, None] - centers) / points.std(axis=0), axis=2)
+        np.testing.assert_allclose(standardized.transform(TABLE), expected, atol=1e-9)
+        standardized.save(tmp_path / "changed.csv")
+        again = KMeans.load(tmp_path / "changed.csv")
+        np.testing.assert_allclose(again.cluster_centers_, centers, rtol=1e-14)
+        assert_same_bits(again.transform(TABLE), standardized.transform(TABLE))
+    standardized.cluster_centers_ = points[:3, :1]
+    with pytest.raises(ValueError, match="cluster_centers_ has the shape"):
+        standardized.predict(TABLE)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_a_standardised_model_scales_without_a_copy(dtype, bin_dir, tmp_path):
+    points = (blobs(4000, 64) * np.linspace(1, 9, 64) + 128).astype(dtype)
+    np.save(tmp_path / "points.npy", points.astype(np.promote_types(dtype, "float32")))
+    words = [
+        "fit",
+        "points.npy",
+        "-k",
+        "4",
+        "--standardize",
+        "--model",
+        "model.csv",
+        "--labels",
+        "labels.npy",
+    ]
+    subprocess.run([bin_dir / "keymeans", *words], cwd=tmp_path, check=True, capture_output=True)
+    model = KMeans.load(tmp_path / "model.csv")
+    assert_same_bits(model.predict(points), np.load(tmp_path / "labels.npy"))
+    assert peak_bytes(lambda: model.predict(points)) < points.nbytes / 2
 
 
 def test_errors_name_the_file(tmp_path):

@@ -11,7 +11,7 @@ X = blobs(2000, centers=20)
 
 
 def fit(**parameters):
-    return KMeans(**{"n_clusters": 20, "random_state": 1, **parameters}).fit(X)
+    return KMeans(**{"n_clusters": 20, "random_state": 1, "refine": False, **parameters}).fit(X)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,8 @@ def test_verbose_shows_progress(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert any(line.startswith("[init 2/2] Iteration ") for line in lines)
     assert lines[-1] == f"Converged at iteration {model.n_iter_}, inertia {model.inertia_}."
+    model = fit(verbose=1, refine=True)
+    assert capsys.readouterr().out.endswith(f", refined to inertia {model.inertia_}.\n")
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_verbose_shows_progress(capsys):
         "device": ["gpu", "cuda:x", None],
         "engine": ["fast"],
         "metric": ["l1", []],
-        "refine": ["no"],
+        "refine": ["no", None, 2],
         "max_samples": [0, 19, 1.5, "half"],
         "n_threads": [0, -1],
         "memory_limit": [0, -1, "", "0", "1T", "G", "9999999999999G", 1.5],

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from problems import assert_same_fit, blobs
 
@@ -43,16 +45,67 @@ def test_threads_fit_at_once(device):
             assert_same_fit(model, fit(seed))
 
 
+def seconds_to_hear_ctrl_c(work):
+    # The timer's thread can only send the signal if the call has released the GIL.
+    delay = 0.3
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
+    start = time.monotonic()
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            work()
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+    return time.monotonic() - start - delay
+
+
 @on_both_devices
 def test_ctrl_c_stops_a_fit_and_the_next_one_works(device):
-    # The timer's thread can only send the signal if the fit has released the GIL.
     expected = KMeans(3, random_state=0, device=device).fit(X)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        KMeans(50, n_init=10**9, device=device).fit(X)
-    signal.signal(signal.SIGINT, previous)
+    assert seconds_to_hear_ctrl_c(lambda: KMeans(50, n_init=10**9, device=device).fit(X)) < 1
     assert_same_fit(KMeans(3, random_state=0, device=device).fit(X), expected)
+
+
+@pytest.mark.parametrize("engine", ["fused", "seq"])
+@pytest.mark.parametrize("call", ["predict", "kneighbors", "fit", "seeding", "batch"])
+def test_ctrl_c_is_heard_inside_a_long_pass(call, engine):
+    points = np.random.default_rng(0).random((400_000, 32), np.float32)
+    k, where = 50_000, {"engine": engine, "device": "cpu", "n_threads": 2}
+    model = KMeans(k, init=points[:k], **where)
+    model.cluster_centers_ = points[:k]
+    batch = keymeans.BatchedKMeans(k, init="random", **where)
+    work = {
+        "seeding": KMeans(k, **where).fit,
+        "batch": lambda x: batch.fit(x.reshape(2, -1, 32)),
+    }.get(call) or getattr(model, call)
+    assert seconds_to_hear_ctrl_c(lambda: work(points)) < 1
+
+
+@pytest.mark.parametrize("engine", ["fused", "thrust"])
+def test_more_threads_than_can_be_had(engine):
+    code = f"""
+        import resource, numpy as np, keymeans
+        X = np.random.default_rng(0).random((4_000_000, 4), np.float32)
+        def fit(threads):
+            where = dict(device="cpu", engine={engine!r}, n_threads=threads)
+            return keymeans.KMeans(2, init=X[:2], max_iter=1, **where).fit(X).inertia_
+        resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
+        try:
+            assert fit(4096) == fit(2)
+        except MemoryError:
+            pass
+    """
+    skip_unless_built(engine)
+    run_python(code)
+
+
+def skip_unless_built(engine):
+    try:
+        KMeans(1, engine=engine, device="cpu").fit(X[:1])
+    except ValueError as error:
+        pytest.skip(str(error))
 
 
 def test_a_fit_may_start_during_another(monkeypatch):
@@ -87,6 +140,26 @@ FIT_IN_A_CHILD = """
 def test_a_forked_child_fits_after_its_parent(device):
     inertias = run_python(FIT, f"print(fit({device!r}), flush=True)", FIT_IN_A_CHILD).split()
     assert inertias == inertias[:1] * 3
+
+
+@pytest.mark.parametrize("engine", ["fused", "thrust"])
+def test_a_child_imports_after_its_parent_used_openmp(engine):
+    # The child inherits the parent's pool of OpenMP threads, but not the threads.
+    code = f"""
+        import ctypes, os, signal, numpy as np, sklearn.cluster
+        X = np.random.default_rng(0).normal(size=(50000, 16))
+        sklearn.cluster.KMeans(2, max_iter=1).fit(X)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+        child = os.fork()
+        status = os.wait()[1] if child else signal.alarm(30)
+        assert status == 0
+        import keymeans
+        where = dict(device="cpu", engine={engine!r}, n_threads=2)
+        print(keymeans.KMeans(32, random_state=0, max_iter=2, **where).fit(X).inertia_)
+    """
+    skip_unless_built(engine)
+    in_child, in_parent = run_python(code).split()
+    assert in_child == in_parent
 
 
 @on_both_devices

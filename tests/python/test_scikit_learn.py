@@ -51,7 +51,7 @@ def test_checks_of_names_and_set_output(check):
 
 
 def test_has_scikit_learns_parameters_and_methods():
-    assert sklearn.cluster.KMeans().get_params().items() <= KMeans().get_params().items()
+    assert sklearn.cluster.KMeans(tol="auto").get_params().items() <= KMeans().get_params().items()
     X = pd.DataFrame(blobs(), columns=list("abcde"))
     theirs, ours = sklearn.cluster.KMeans().fit(X), KMeans().fit(X)
     assert {name for name in dir(theirs) if not name.startswith("_")} <= set(dir(ours))
@@ -69,7 +69,9 @@ def test_kmeans_plusplus_has_scikit_learns_signature():
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("stop", [{}, {"tol": 0}, {"tol": 0.05}, {"max_iter": 2}], ids=str)
+@pytest.mark.parametrize(
+    "stop", [{"tol": 1e-4}, {"tol": 0}, {"tol": 0.05}, {"max_iter": 2}], ids=str
+)
 def test_same_start_gives_scikit_learns_result(seed, weighted, stop):
     random = np.random.default_rng(seed)
     n, d, k = random.integers(200, 2000), random.integers(1, 40), random.integers(2, 20)
@@ -91,7 +93,10 @@ def test_same_start_gives_scikit_learns_result(seed, weighted, stop):
 def test_an_empty_cluster_is_refilled_as_in_scikit_learn():
     X = blobs()
     start = np.vstack([X[:4], np.full(5, 1e3)])
-    ours, theirs = KMeans(5, init=start).fit(X), sklearn.cluster.KMeans(5, init=start).fit(X)
+    ours, theirs = (
+        KMeans(5, init=start, tol=1e-4).fit(X),
+        sklearn.cluster.KMeans(5, init=start).fit(X),
+    )
     assert_same_bits(ours.labels_, theirs.labels_)
     assert ours.n_iter_ == theirs.n_iter_
 
@@ -103,7 +108,7 @@ def test_warns_of_too_few_distinct_points():
     assert warned[0].filename == __file__
 
 
-@pytest.mark.parametrize("method", ["predict", "transform", "score", "save"])
+@pytest.mark.parametrize("method", ["predict", "transform", "kneighbors", "score", "save"])
 def test_needs_a_fit(method):
     with pytest.raises(NotFittedError):
         getattr(KMeans(), method)(blobs())
