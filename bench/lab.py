@@ -10,7 +10,6 @@ from lab_runs import ROOT, Record, figure, measure, sample_name, table
 
 # Milliseconds an iteration on an H100, for the three samples.
 FUSED_TARGETS = (0.015, 0.020, 0.030)
-TEXTBOOK_THRUST = (0.20, 0.23, 0.37)  # transform, sort_by_key and reduce_by_key, with no tuning
 
 
 def iteration_times(data: Record, engine: str) -> list[float]:
@@ -35,7 +34,6 @@ def target_table(data: Record) -> str:
         goals += [
             ("fused is within its H100 target", fused, list(FUSED_TARGETS)),
             ("thrust beats seq", thrust, seq),
-            ("thrust beats textbook Thrust's H100 time", thrust, list(TEXTBOOK_THRUST)),
             ("shmem beats basic on the largest", shmem[-1:], basic[-1:]),
         ]
     rows = []

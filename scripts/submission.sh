@@ -1,5 +1,6 @@
 #!/bin/sh
-# Packs what the lab's autograder needs: the submit file, the sources of kmeans, and the docs.
+# Packs what the lab's submit file runs, the report and the Lloyd lessons. SUBMISSION.md becomes the
+# archive's README.md. The build leaves out the parts that are not there.
 # usage: scripts/submission.sh [ARCHIVE]     the default is dist/kmeans-submission.tar.gz
 set -eu
 
@@ -10,7 +11,14 @@ trap 'rm -f "$archive.partial"' EXIT
 
 cd "$root"
 tar --create --gzip --file "$archive.partial" --sort=name --owner=0 --group=0 --numeric-owner \
-    submit Makefile CMakeLists.txt LICENSE cmake \
-    include core host_ref ops pipeline io cli/CMakeLists.txt cli/kmeans docs
+    --transform='s|^SUBMISSION.md$|README.md|' \
+    --exclude=cmake/testing.cmake --exclude=cmake/gpu_demos.cmake --exclude='cli/kmeans/grade.*' \
+    --exclude=ops/cpu --exclude=pipeline/extras --exclude=include/keymeans_mpi.h \
+    --exclude=host_ref/queries.c \
+    SUBMISSION.md submit Makefile CMakeLists.txt LICENSE cmake \
+    include core host_ref ops pipeline cli/CMakeLists.txt cli/kmeans \
+    io/CMakeLists.txt io/args.* io/error.* io/escape.* io/file.* io/lab.* io/number.* \
+    docs/lab-report.md docs/images/lab-*.svg \
+    demos/lessons/[37]_*.cu
 mv "$archive.partial" "$archive"
 echo "$archive"

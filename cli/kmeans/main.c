@@ -9,19 +9,22 @@
 
 enum { EXIT_MISUSE = 2 };
 
-static bool choose_device(km_engine engine, km_device *device, km_io_error *error) {
-    *device = engine != KM_ENGINE_SEQ && km_gpu_count() > 0 ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
-    if (engine == KM_ENGINE_SEQ || *device == KM_DEVICE_CUDA)
+/* Without the CPU's vector kernels, as in the submission archive, seq stands in for fused. */
+static bool choose_device(km_engine *engine, km_device *device, km_io_error *error) {
+    *device = *engine != KM_ENGINE_SEQ && km_gpu_count() > 0 ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
+    if (*engine == KM_ENGINE_SEQ || *device == KM_DEVICE_CUDA)
         return true;
 
-    const char *name = km_engine_name(engine);
-    const char *lack = km_engine_built(engine, KM_DEVICE_CUDA)
+    const char *lack = km_engine_built(*engine, KM_DEVICE_CUDA)
                            ? "no GPU was found"
                            : "no GPU can be used in this build, made without CUDA";
-    if (lab_needs_gpu(engine))
+    if (*engine == KM_ENGINE_FUSED && !km_engine_built(*engine, KM_DEVICE_CPU))
+        *engine = KM_ENGINE_SEQ;
+    const char *name = km_engine_name(*engine);
+    if (lab_needs_gpu(*engine))
         return KM_IO_FAIL(error, "%s, and the %s engine needs one; --fused runs without", lack,
                           name);
-    if (!km_engine_built(engine, KM_DEVICE_CPU))
+    if (!km_engine_built(*engine, KM_DEVICE_CPU))
         return KM_IO_FAIL(error, "%s, and the %s engine was not built for the CPU", lack, name);
     fprintf(stderr, "kmeans: %s, so the %s engine runs on the CPU\n", lack, name);
     return true;
@@ -41,11 +44,10 @@ static bool read_input(const lab_flags *flags, km_points *points, km_io_error *e
     return true;
 }
 
-static bool cluster(const lab_flags *flags, km_points *points, lab_result *result,
-                    km_io_error *error) {
+static bool cluster(lab_flags *flags, km_points *points, lab_result *result, km_io_error *error) {
     double began = lab_now_ms();
     km_device device = KM_DEVICE_CPU;
-    if (!choose_device(flags->engine, &device, error))
+    if (!choose_device(&flags->engine, &device, error))
         return false;
 
     double chosen = lab_now_ms();
