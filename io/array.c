@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/columns.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are mapped as little-endian");
 
 enum { ROWS_BETWEEN_REPORTS = 1 << 16 };
@@ -78,10 +80,11 @@ static bool convert(const km_reader *reader, const km_array *array) {
         for (int64_t j = 0; j < table->d; j++) {
             double value = km_array_at(array, table->first_row + i, table->source->picks[j]);
             km_set_element(table->type, table->source->values, i * table->d + j, value);
-            char place[512];
+            char label[KM_LABEL_CHARS];
             if (isinf(km_table_at(table, i, j)) && !isinf(value))
-                return KM_IO_FAIL(reader->error, "%s: %g is too large for float32",
-                                  km_table_place(table, i, j, place, sizeof place), value);
+                return KM_REFUSE(reader, ", row %" PRId64 ", %s: %g is too large for float32",
+                                 table->first_row + i + 1,
+                                 km_column_label(table, table->source->picks[j], label), value);
         }
         if (i % ROWS_BETWEEN_REPORTS == 0)
             km_reader_progress(reader, i, table->n);
@@ -100,8 +103,7 @@ bool km_read_array(const km_reader *reader, const km_array *array) {
     table->type = reader->options->type ? reader->options->type : km_array_type(array);
     table->total_rows = array->rows;
     km_part_rows(reader, &table->first_row, &table->n);
-    if (!km_make_columns(reader, array->columns) || !km_pick_columns(reader) ||
-        !km_allocate_weights(reader))
+    if (!km_pick_columns(reader) || !km_allocate_weights(reader))
         return false;
     for (int64_t i = 0; table->weights && i < table->n; i++)
         table->weights[i] = km_array_at(array, table->first_row + i, source->weight_pick);

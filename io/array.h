@@ -1,4 +1,4 @@
-/* Binary arrays: .npy and .fvecs. Private to io/. */
+/* Tables that lie in memory as binary arrays. Private to io/. */
 #ifndef KM_IO_ARRAY_H
 #define KM_IO_ARRAY_H
 
@@ -21,14 +21,7 @@ static inline km_type km_array_type(const km_array *array) {
 
 double km_array_at(const km_array *array, int64_t row, int64_t column);
 
-/* Makes the table from an array that lies wholly within the file. */
+/* Fills the table, which has its columns already, from the array. */
 bool km_read_array(const km_reader *reader, const km_array *array);
-
-bool km_starts_as_npy(const km_file *file);
-bool km_read_npy(const km_reader *reader);
-
-/* The length that the first vector would have in a .fvecs file, or 0 when it is not plausible. */
-int64_t km_fvecs_width(const km_file *file);
-bool km_read_fvecs(const km_reader *reader);
 
 #endif

@@ -1,38 +1,12 @@
-/* Which of a file's columns become the table's. */
+#include "io/columns.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "io/reader.h"
+#include "io/match.h"
 
 enum { ABSENT = -1, REPEATED = -2, NAMES_IN_A_MESSAGE = 12 };
-
-bool km_make_columns(const km_reader *reader, int64_t width) {
-    km_table *table = reader->table;
-    km_table_source *source = table->source;
-    if (width > KM_MAX_D)
-        return KM_REFUSE(reader, " has %" PRId64 " columns; the limit is %" PRId64, width,
-                         KM_MAX_D);
-    source->columns = calloc((size_t)width, sizeof *source->columns);
-    source->picks = calloc((size_t)width, sizeof *source->picks);
-    table->names = calloc((size_t)width, sizeof *table->names);
-    if (!source->columns || !source->picks || !table->names)
-        return km_out_of_memory(reader);
-    for (; table->width < width; table->width++)
-        if (asprintf(&source->columns[table->width].name, "x%" PRId64, table->width + 1) < 0)
-            return km_out_of_memory(reader);
-    return true;
-}
-
-const char *km_column_label(const km_table *table, int64_t column, char text[KM_LABEL_CHARS]) {
-    const km_column *described = &table->source->columns[column];
-    if (described->named)
-        snprintf(text, KM_LABEL_CHARS, "column %" PRId64 " (\"%.100s\")", column + 1,
-                 described->name);
-    else
-        snprintf(text, KM_LABEL_CHARS, "column %" PRId64, column + 1);
-    return text;
-}
 
 /* The unused columns of a role, or all columns for a role below 0. Gives how many there are. */
 static int64_t list_columns(const km_table *table, int role, char *text, size_t size) {
@@ -40,7 +14,7 @@ static int64_t list_columns(const km_table *table, int role, char *text, size_t 
     *text = '\0';
     for (int64_t i = 0; i < table->width; i++) {
         const km_column *column = &table->source->columns[i];
-        bool listed = role < 0 || (!column->used && (int)column->role == role);
+        bool listed = role < 0 || (!column->used && !column->excluded && (int)column->role == role);
         if (!listed || count++ >= NAMES_IN_A_MESSAGE)
             continue;
         size_t used = strlen(text);
@@ -103,6 +77,9 @@ static bool pick(const km_reader *reader, int64_t index) {
     char label[KM_LABEL_CHARS];
     if (column->used)
         return KM_REFUSE(reader, ": %s is chosen twice", km_column_label(table, index, label));
+    if (column->excluded)
+        return KM_REFUSE(reader, ": the model needs %s, which --exclude leaves out",
+                         km_column_label(table, index, label));
     column->used = true;
     table->source->picks[table->d] = index;
     table->names[table->d++] = column->name;
@@ -136,15 +113,25 @@ static size_t item_length(const km_table *table, const char *list) {
     return length;
 }
 
-static bool pick_listed(const km_reader *reader, const char *list) {
+typedef enum purpose { TO_PICK, TO_ADD, TO_EXCLUDE } purpose;
+
+static bool take_column(const km_reader *reader, int64_t index, purpose why) {
+    km_column *column = &reader->table->source->columns[index];
+    column->added |= why == TO_ADD;
+    column->excluded |= why == TO_EXCLUDE;
+    return why != TO_PICK || column->excluded || pick(reader, index);
+}
+
+static bool take_list(const km_reader *reader, const char *list, purpose why) {
     for (;; list++) {
+        list += why == TO_ADD && *list == '+';
         size_t length = item_length(reader->table, list);
         int64_t found = find_column(reader->table, list, length);
         int64_t range[2] = {found, found};
         if (found < 0 && !find_range(reader->table, list, length, range))
             return refuse_name(reader, list, length, found);
         for (int64_t i = range[0]; i <= range[1]; i++)
-            if (!pick(reader, i))
+            if (!take_column(reader, i, why))
                 return false;
         list += length;
         if (!*list)
@@ -152,38 +139,36 @@ static bool pick_listed(const km_reader *reader, const char *list) {
     }
 }
 
-/* Searching on from the last match takes repeated names in order, and a long run in linear time. */
-static int64_t find_unused(const km_table *table, const char *name,
-                           int (*compare)(const char *, const char *)) {
-    int64_t start = table->d ? table->source->picks[table->d - 1] + 1 : 0;
-    for (int64_t step = 0; step < table->width; step++) {
-        int64_t i = (start + step) % table->width;
-        const km_column *column = &table->source->columns[i];
-        if (!column->used && compare(column->name, name) == 0)
-            return i;
-    }
-    return ABSENT;
+static bool pick_known(const km_reader *reader, const km_known_columns *known) {
+    const km_table *table = reader->table;
+    const char **names = calloc((size_t)table->width, sizeof *names);
+    int64_t *places = calloc((size_t)known->count, sizeof *places);
+    for (int64_t j = 0; names && j < table->width; j++)
+        names[j] = table->source->columns[j].name;
+    bool done = (names && places &&
+                 km_match_names(known->names, known->count, names, table->width, places)) ||
+                km_out_of_memory(reader);
+    for (int64_t i = 0; done && places && i < known->count; i++)
+        done = places[i] >= 0
+                   ? pick(reader, places[i])
+                   : refuse_name(reader, known->names[i], strlen(known->names[i]), ABSENT);
+    free(names);
+    free(places);
+    return done;
 }
 
-static bool pick_known(const km_reader *reader, const km_known_columns *known) {
-    for (int64_t i = 0; i < known->count; i++) {
-        const char *name = known->names[i];
-        int64_t found = find_unused(reader->table, name, strcmp);
-        if (found < 0)
-            found = find_unused(reader->table, name, strcasecmp);
-        if (found < 0)
-            return refuse_name(reader, name, strlen(name), ABSENT);
-        if (!pick(reader, found))
-            return false;
-    }
-    return true;
-}
+static const char *const reasons[KM_ROLES] = {[KM_ROLE_TEXT] = "as text",
+                                              [KM_ROLE_NOMINAL] = "as not declared numeric",
+                                              [KM_ROLE_EMPTY] = "as empty",
+                                              [KM_ROLE_INDEX] = "as row numbers",
+                                              [KM_ROLE_IDENTIFIER] = "as identifiers",
+                                              [KM_ROLE_POSTAL] = "as postal codes",
+                                              [KM_ROLE_DATE] = "as dates",
+                                              [KM_ROLE_CLUSTER] =
+                                                  "as the labels of an earlier run"};
 
 static bool note_left_out(const km_reader *reader) {
-    static const char *const reasons[] = {[KM_ROLE_TEXT] = "as text",
-                                          [KM_ROLE_EMPTY] = "as empty",
-                                          [KM_ROLE_INDEX] = "as row numbers"};
-    for (int role = KM_ROLE_TEXT; role <= KM_ROLE_INDEX; role++) {
+    for (int role = KM_ROLE_TEXT; role < KM_ROLES; role++) {
         char list[800];
         if (list_columns(reader->table, role, list, sizeof list) > 0 &&
             !km_note(reader, "left out %s: %s", reasons[role], list))
@@ -192,17 +177,48 @@ static bool note_left_out(const km_reader *reader) {
     return true;
 }
 
+static bool refuse_none(const km_reader *reader) {
+    for (int role = KM_ROLE_INDEX; role < KM_ROLES; role++) {
+        char list[800];
+        if (list_columns(reader->table, role, list, sizeof list) > 0)
+            return KM_REFUSE(reader, " has no column of numbers but %s, left out %s%s", list,
+                             reasons[role], km_hint(reader, "; choose some with --columns"));
+    }
+    return KM_REFUSE(reader, " has no column of numbers to use%s",
+                     km_hint(reader, "; choose some with --columns"));
+}
+
+static bool ask_about(const km_reader *reader, int64_t index) {
+    char label[KM_LABEL_CHARS];
+    return KM_REFUSE(reader,
+                     ": %s %s; give --columns +%" PRId64 " to use it, or --exclude %" PRId64,
+                     km_column_label(reader->table, index, label),
+                     reader->table->source->columns[index].doubt, index + 1, index + 1);
+}
+
 static bool pick_numbers(const km_reader *reader) {
     const km_table_source *source = reader->table->source;
     for (int64_t i = 0; i < reader->table->width; i++) {
-        bool wanted = reader->options->every_column || source->columns[i].role == KM_ROLE_NUMBERS;
-        if (wanted && i != source->weight_pick && !pick(reader, i))
+        const km_column *column = &source->columns[i];
+        bool wanted = column->added || reader->options->every_column;
+        if (column->excluded || i == source->weight_pick)
+            continue;
+        if (column->doubt && !wanted && !reader->options->flags_absent)
+            return ask_about(reader, i);
+        if ((wanted || column->role == KM_ROLE_NUMBERS) && !pick(reader, i))
             return false;
     }
-    if (reader->table->d > 0)
-        return note_left_out(reader);
-    return KM_REFUSE(reader, " has no column of numbers, apart from row numbers or weights%s",
-                     km_hint(reader, "; choose some with --columns"));
+    return note_left_out(reader);
+}
+
+static bool pick_asked(const km_reader *reader) {
+    const char *list = reader->options->columns;
+    if (!list)
+        return pick_numbers(reader);
+    if (*list == '+' &&
+        find_column(reader->table, list, item_length(reader->table, list)) == ABSENT)
+        return take_list(reader, list, TO_ADD) && pick_numbers(reader);
+    return take_list(reader, list, TO_PICK);
 }
 
 static bool pick_weights(const km_reader *reader) {
@@ -216,13 +232,16 @@ bool km_pick_columns(const km_reader *reader) {
     const km_table *table = reader->table;
     const km_table_options *options = reader->options;
     const km_known_columns *known = options->known;
-    if (!pick_weights(reader))
+    if (!pick_weights(reader) ||
+        (options->exclude && !take_list(reader, options->exclude, TO_EXCLUDE)))
         return false;
     if (known && !options->columns && known->named == table->named &&
         (known->named || known->width == table->width))
         return pick_known(reader, known);
-    if (!(options->columns ? pick_listed(reader, options->columns) : pick_numbers(reader)))
+    if (!pick_asked(reader))
         return false;
+    if (table->d == 0)
+        return refuse_none(reader);
     if (known && known->count != table->d)
         return KM_REFUSE(reader,
                          " gives %" PRId64 " columns of numbers, where %" PRId64 " are needed",

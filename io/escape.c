@@ -90,6 +90,32 @@ void km_write_csv_text(FILE *out, const char *text) {
     fputc('"', out);
 }
 
+void km_write_cell(FILE *out, const char *begin, const char *end, char delimiter) {
+    bool quoted = false;
+    for (const char *at = begin; at < end; at++)
+        quoted |= *at == delimiter || *at == '"' || *at == '\n' || *at == '\r';
+    if (quoted)
+        fputc('"', out);
+    for (const char *at = begin; at < end; at++) {
+        if (*at == '"')
+            fputc('"', out);
+        fputc(*at, out);
+    }
+    if (quoted)
+        fputc('"', out);
+}
+
+bool km_is_utf8(const char *bytes, size_t size) {
+    for (size_t at = 0, length = 0; at < size; at += length) {
+        char character[5] = ""; /* the bytes need not end with a zero */
+        memcpy(character, bytes + at, size - at < 4 ? size - at : 4);
+        length = (size_t)character_length(character);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
 void km_make_printable(char *text) {
     while (*text) {
         int length = character_length(text);

@@ -19,6 +19,11 @@ void km_write_xml_text(FILE *out, const char *text);
  * as does text that starts with one, so that a reader can undo it. */
 void km_write_csv_text(FILE *out, const char *text);
 
+/* A user's own cell as it is, in quotes only if the delimiter needs them. */
+void km_write_cell(FILE *out, const char *begin, const char *end, char delimiter);
+
+bool km_is_utf8(const char *bytes, size_t size);
+
 /* Replaces, in place, what a terminal would not show as text. */
 void km_make_printable(char *text);
 

@@ -1,9 +1,6 @@
-/* Files that people pass in place of a table, and what to do with each. */
+#include "io/foreign.h"
+
 #include <string.h>
-
-#include "io/reader.h"
-
-#define UTF16 "is UTF-16 text; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8"
 
 static const struct {
     const char *magic, *verdict;
@@ -12,11 +9,10 @@ static const struct {
     {"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it, or pipe it in through zstdcat"},
     {"\xFD\x37\x7A\x58\x5A", "is compressed with xz; unpack it, or pipe it in through xzcat"},
     {"BZh91AY", "is compressed with bzip2; unpack it, or pipe it in through bzcat"},
-    {"PK\x03\x04", "is a spreadsheet (.xlsx, .ods) or another zip archive; save the sheet as CSV, "
-                   "or unpack the archive"},
-    {"\xD0\xCF\x11\xE0", "is an Excel spreadsheet; save the sheet as CSV"},
-    {"\xFF\xFE", UTF16},
-    {"\xFE\xFF", UTF16},
+    {"PK\x03\x04",
+     "is a spreadsheet or another zip archive; save the sheet as CSV, or unpack the archive"},
+    {"\xD0\xCF\x11\xE0",
+     "is an old or a password-protected Excel spreadsheet; save the sheet as CSV"},
     {"PAR1\x15", "is a Parquet file; save the table as CSV or .npy"},
     {"\x89HDF", "is an HDF5 file; save the array as .npy"},
     {"%PDF-", "is a PDF document, not a table"},
@@ -25,8 +21,18 @@ static const struct {
     {"[[", "is JSON or a printed array; save the table as CSV or .npy"},
 };
 
-static const char *judge_bytes(const km_file *file) {
+static bool refuse_encoding(const km_reader *reader, const char *encoding) {
+    if (reader->options->flags_absent)
+        return KM_REFUSE(reader, " is %s text; save it as UTF-8", encoding);
+    return KM_REFUSE(reader, " is %s text; give --encoding %s", encoding, encoding);
+}
+
+static bool judge_bytes(const km_reader *reader, const km_file *file) {
     size_t size = file->size < 4096 ? file->size : 4096;
+    if (size >= 4 && memcmp(file->bytes, "\xFF\xFE\0\0", 4) == 0)
+        return refuse_encoding(reader, "UTF-32");
+    if (size >= 2 && (!memcmp(file->bytes, "\xFF\xFE", 2) || !memcmp(file->bytes, "\xFE\xFF", 2)))
+        return refuse_encoding(reader, "UTF-16");
     size_t zeros[2] = {0, 0}, controls = 0;
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)file->bytes[i];
@@ -34,8 +40,9 @@ static const char *judge_bytes(const km_file *file) {
         controls += byte < '\t' || (byte > '\r' && byte < 0x1A);
     }
     if (size >= 4 && (zeros[0] > size / 3) != (zeros[1] > size / 3) && !(zeros[0] && zeros[1]))
-        return UTF16;
-    return controls > 2 + size / 20 ? "is binary data, and not a .npy or .fvecs file" : NULL;
+        return refuse_encoding(reader, zeros[0] ? "UTF-16BE" : "UTF-16LE");
+    return controls <= 2 + size / 20 ||
+           KM_REFUSE(reader, " is binary data, and not a .npy, .fvecs, .ivecs or .bvecs file");
 }
 
 bool km_refuse_foreign(const km_reader *reader) {
@@ -45,6 +52,5 @@ bool km_refuse_foreign(const km_reader *reader) {
         if (file->size >= length && memcmp(file->bytes, foreign[i].magic, length) == 0)
             return KM_REFUSE(reader, " %s", foreign[i].verdict);
     }
-    const char *verdict = judge_bytes(file);
-    return !verdict || KM_REFUSE(reader, " %s", verdict);
+    return judge_bytes(reader, file);
 }

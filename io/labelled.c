@@ -1,28 +1,85 @@
 #include "io/labelled.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "io/array.h"
+#include "io/escape.h"
 #include "io/number.h"
-#include "io/text/text.h"
+#include "io/text/rewrite.h"
 #include "io/writer.h"
 
 struct km_labelled {
     const km_table *table;
-    km_writer writer;
-    km_scanner row;       /* for text */
-    const char *line_end; /* of the last row that had one */
-    double *values;       /* for an array: one row, and its label */
+    int64_t rows;         /* written so far */
+    km_rewriter rewriter; /* for text */
+    km_writer writer;     /* for an array */
+    double *values;       /* one of its rows, and the label */
 };
 
-bool km_labelled_check(const km_table *table, const char *path, km_io_error *error) {
-    if (!table->source->text ||
-        km_writer_for(NULL, path, table->type, 0, 0).format == KM_FORMAT_TEXT)
-        return true;
-    return KM_IO_FAIL(error, "cannot write %s: a text table keeps its cells, so it stays text",
-                      path);
+/* What replacing the table's file by one of that format would lose, or NULL. */
+static const char *loss_in_place(const km_table *table, km_format format) {
+    const km_array *array = table->source->array;
+    const km_file *file = &table->source->file;
+    switch (table->format) {
+    case KM_FORMAT_XLSX:
+        return "a workbook's formulas and charts";
+    case KM_FORMAT_LAB:
+    case KM_FORMAT_TEXT:
+        return format > KM_FORMAT_TEXT ? "its format" : NULL;
+    case KM_FORMAT_NPY:
+        if (array->kind != 'f' || array->size < 4 || array->big_endian)
+            return "the array's element type";
+        if (array->bytes + array->rows * array->columns * array->size != file->bytes + file->size)
+            return "what follows the array";
+        break;
+    default:
+        break;
+    }
+    return format == table->format ? NULL : "its format";
+}
+
+/* Rows are written through float64. */
+static bool holds_long_integers(const km_array *array) {
+    for (int64_t i = 0; array->kind != 'f' && array->size == 8 && i < array->rows; i++)
+        for (int64_t j = 0; j < array->columns; j++)
+            if (fabs(km_array_at(array, i, j)) >= 0x1p53)
+                return true;
+    return false;
+}
+
+bool km_labelled_check(const km_table *table, const char *path, bool in_place, km_io_error *error) {
+    const km_table_source *source = table->source;
+    km_format format = km_ending_of(path).format;
+    const char *loss = in_place ? loss_in_place(table, format) : NULL;
+    if (loss)
+        return KM_IO_FAIL(error, "cannot write %s over itself without losing %s; name another file",
+                          path, loss);
+    if (source->array)
+        return !holds_long_integers(source->array) ||
+               KM_IO_FAIL(error,
+                          "cannot write %s: integers from 2^53 on would be rounded; see --labels",
+                          path);
+    if (format == KM_FORMAT_NPY || format == KM_FORMAT_FVECS)
+        return KM_IO_FAIL(error, "cannot write %s: an array cannot keep a text table's cells",
+                          path);
+    if (km_is_converted(format) && format != table->format &&
+        !km_is_utf8(source->file.bytes, source->file.size))
+        return KM_IO_FAIL(error, "cannot write %s: %s is not UTF-8; give --encoding", path,
+                          table->path);
+    return km_format_holds(format, table->total_rows, table->width + 1, path, error);
+}
+
+static km_rewriting choose_rewriting(const km_table *table, km_ending ending, bool in_place) {
+    char own = table->source->text->dialect.delimiter;
+    if (km_is_converted(ending.format))
+        return ending.format == table->format ? KM_NEW_CELLS : KM_TYPED_ROWS;
+    if (in_place)
+        return KM_KEEP_FILE;
+    /* Much of the world's .csv has semicolons. */
+    bool suits = ending.delimiter == ',' ? !km_is_blank(own) : ending.delimiter == own;
+    return suits || !ending.delimiter ? KM_KEEP_ROWS : KM_KEEP_CELLS;
 }
 
 static bool has_column(const km_table *table, const char *name) {
@@ -32,44 +89,23 @@ static bool has_column(const km_table *table, const char *name) {
     return false;
 }
 
-/* The row up to its cell `last`, then one more cell. */
-static void extend_row(km_labelled *labelled, int64_t last, const char *cell) {
-    const km_scanner *row = &labelled->row;
-    const char *stop = row->cells[last].stop, *next = row->next.at;
-    if (next[-1] == '\n')
-        labelled->line_end = next - stop > 1 && next[-2] == '\r' ? "\r\n" : "\n";
-    FILE *out = labelled->writer.out;
-    fwrite_unlocked(row->start.at, 1, (size_t)(stop - row->start.at), out);
-    fputc_unlocked(row->dialect.delimiter, out);
-    fputs_unlocked(cell, out);
-    fputs_unlocked(labelled->line_end, out);
+static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool in_place) {
+    const km_table *table = labelled->table;
+    km_ending ending = km_ending_of(path);
+    labelled->rewriter = (km_rewriter){.table = table,
+                                       .out = out,
+                                       .how = choose_rewriting(table, ending, in_place),
+                                       .delimiter = ending.delimiter};
+    char name[KM_NUMBER_CHARS] = "cluster";
+    for (int serial = 2; has_column(table, name); serial++)
+        snprintf(name, sizeof name, "cluster_%d", serial);
+    return km_rewrite_header(&labelled->rewriter, name);
 }
 
-static bool begin_text(km_labelled *labelled, const km_text *text) {
+static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
     const km_table *table = labelled->table;
-    const km_file *file = &table->source->file;
-    FILE *out = labelled->writer.out;
-    fwrite(file->bytes, 1, km_file_mark(file), out); /* Excel needs it to read UTF-8 */
-    if (text->counts.d > 0)
-        fprintf(out, "%" PRId64 " %" PRId64 "\n", text->counts.n, text->counts.d + 1);
-    else if (text->counts.line)
-        fprintf(out, "%" PRId64 "\n", text->counts.n);
-    labelled->row = km_scanner_at(text->dialect, text->header);
-    if (text->header.line) {
-        char name[KM_NUMBER_CHARS] = "cluster";
-        for (int serial = 2; has_column(table, name); serial++)
-            snprintf(name, sizeof name, "cluster_%d", serial);
-        int64_t names = text->dialect.width - text->header_lacks_first;
-        if (!km_scan_row(&labelled->row) || labelled->row.count < names)
-            return false;
-        extend_row(labelled, names - 1, name);
-    }
-    labelled->row.next = text->body;
-    return true;
-}
-
-static bool begin_array(km_labelled *labelled) {
-    const km_table *table = labelled->table;
+    labelled->writer = km_writer_for(out, path, km_array_type(table->source->array),
+                                     table->total_rows, table->width + 1);
     const char **names = calloc((size_t)table->width + 1, sizeof *names);
     labelled->values = calloc((size_t)table->width + 1, sizeof *labelled->values);
     bool done = names && labelled->values;
@@ -85,16 +121,13 @@ static bool begin_array(km_labelled *labelled) {
     return done;
 }
 
-km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path) {
-    const km_array *array = table->source->array;
+km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place) {
     km_labelled *labelled = calloc(1, sizeof *labelled);
     if (!labelled)
         return NULL;
-    km_type type = array ? km_array_type(array) : table->type;
     labelled->table = table;
-    labelled->writer = km_writer_for(out, path, type, table->total_rows, table->width + 1);
-    labelled->line_end = "\n";
-    if (array ? begin_array(labelled) : begin_text(labelled, table->source->text))
+    if (table->source->array ? begin_array(labelled, out, path)
+                             : begin_text(labelled, out, path, in_place))
         return labelled;
     km_labelled_free(labelled);
     return NULL;
@@ -102,27 +135,25 @@ km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *pat
 
 bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, int64_t count) {
     const km_array *array = labelled->table->source->array;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++, labelled->rows++) {
         if (array) {
             for (int64_t j = 0; j < array->columns; j++)
-                labelled->values[j] = km_array_at(array, labelled->writer.rows_written, j);
+                labelled->values[j] = km_array_at(array, labelled->rows, j);
             labelled->values[array->columns] = labels[i];
             km_writer_row(&labelled->writer, labelled->values);
-            continue;
-        }
-        if (!km_scan_row(&labelled->row) || !km_row_fits(&labelled->row))
+        } else if (!km_rewrite_row(&labelled->rewriter, labels[i])) {
             return false;
-        char label[KM_NUMBER_CHARS];
-        snprintf(label, sizeof label, "%" PRId32, labels[i]);
-        extend_row(labelled, labelled->row.dialect.width - 1, label);
+        }
     }
+    if (!array && labelled->rows == labelled->table->total_rows)
+        km_rewrite_end(&labelled->rewriter);
     return true;
 }
 
 void km_labelled_free(km_labelled *labelled) {
     if (!labelled)
         return;
-    km_scanner_free(&labelled->row);
+    km_scanner_free(&labelled->rewriter.row);
     free(labelled->values);
     free(labelled);
 }

@@ -1,11 +1,13 @@
-/* Writes a table's file again with a column of labels at the end of each row.
- *
- * Text keeps its delimiter, its line ends and every cell as they were; titles and comments are left
- * out. An array is written as the output's name asks. */
+/* Writes a table's file again with a column of labels at the end of each row, in the format that
+ * the output's name asks for. Cells stay as they were. `in_place` says that the output replaces the
+ * table's own file, and so must keep all that it held: titles, comments, an array's type. */
 #ifndef KM_IO_LABELLED_H
 #define KM_IO_LABELLED_H
 
-#include "io/table.h"
+#include <stdio.h>
+
+#include "io/error.h"
+#include "io/table_data.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,11 +15,12 @@ extern "C" {
 
 typedef struct km_labelled km_labelled;
 
-/* Fails when the output's name asks for a format that cannot hold this table. */
-bool km_labelled_check(const km_table *table, const char *path, km_io_error *error);
+/* Fails when something would be lost. */
+bool km_labelled_check(const km_table *table, const char *path, bool in_place, km_io_error *error);
 
-/* Writes the header. NULL when out of memory. */
-km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path);
+/* Writes the header. NULL when out of memory. For xlsx and Parquet, `out` is io/packed/'s stream.
+ */
+km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place);
 
 /* The next rows of the whole file, whatever part the table holds, the dropped ones included. False
  * when they can no longer be read. */

@@ -23,7 +23,7 @@
 #include "io/file.h"
 #include "io/number.h"
 #include "io/output.h"
-#include "io/text/scanner.h"
+#include "io/text/lines.h"
 #include "io/writer.h"
 
 #define MAGIC "# keymeans model "
@@ -257,6 +257,7 @@ bool km_model_parse(km_model *model, const char *name, const void *bytes, size_t
                                                 .delimiter = ',',
                                                 .decimal = '.',
                                                 .header = KM_HEADER_YES,
+                                                .comments = true,
                                                 .every_column = true,
                                                 .flags_absent = true};
     *model = (km_model){0};

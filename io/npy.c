@@ -1,10 +1,14 @@
 /* NumPy's .npy, versions 1 to 3: a Python dict that gives descr, fortran_order and shape, then the
  * elements. */
+#include "io/npy.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/array.h"
+#include "io/foreign.h"
+#include "io/words.h"
 
 enum { MAGIC_BYTES = 6, LONGEST_HEADER = 10000 /* NumPy's own limit */ };
 
@@ -42,22 +46,30 @@ static const char *value_of(const char *dict, const char *key) {
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
 }
 
+/* Each with the other names that NumPy takes for it. */
+static const char *const types[] = {"f2,e,float16",     "f4,f,float32",  "f8,d,float64,float",
+                                    "i1,b,int8",        "i2,h,int16",    "i4,i,int32",
+                                    "i8,l,q,int64,int", "u1,B,uint8",    "u2,H,uint16",
+                                    "u4,I,uint32",      "u8,L,Q,uint64", "b1,?,bool"};
+
 static bool read_type(const km_reader *reader, const char *descr, km_array *array) {
     if (*descr == '[')
         return KM_REFUSE(reader, " holds records; save a plain array of numbers");
-    if (!*descr || !strchr("<>|=", *descr) || !descr[1])
+    const char *end = descr + strcspn(descr, "'\"");
+    if (end == descr || !*end)
         return refuse_header(reader);
-    array->big_endian = descr[0] == '>';
-    array->kind = descr[1];
-    array->size = descr[2] && strchr("1248", descr[2]) && !isdigit((unsigned char)descr[3])
-                      ? descr[2] - '0'
-                      : 0;
-    if (array->size > 0 && strchr(array->size == 1 ? "iub" : "iuf", array->kind))
-        return true;
+    array->big_endian = *descr == '>';
+    const char *name = descr + (strchr("<>|=", *descr) != NULL);
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (km_is_listed(name, end, types[i], strncmp)) {
+            array->kind = types[i][0];
+            array->size = types[i][1] - '0';
+            return true;
+        }
     return KM_REFUSE(reader,
                      " holds elements of type %.*s; save floats of 16, 32 or 64 bits, or "
                      "integers",
-                     (int)strcspn(descr, "'\""), descr);
+                     (int)(end - descr), descr);
 }
 
 static bool read_shape(const km_reader *reader, const char *text, km_array *array) {
@@ -112,5 +124,5 @@ bool km_read_npy(const km_reader *reader) {
     bool by_column = *order == 'T' && array.columns > 1;
     array.row_step = by_column ? array.size : row_bytes;
     array.column_step = by_column ? array.rows * array.size : array.size;
-    return km_read_array(reader, &array);
+    return km_make_columns(reader, array.columns) && km_read_array(reader, &array);
 }

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/paths.h"
+#include "io/watch.h"
+
 enum { GUARDED_FILES = 64 };
 
 /* The temporary files that a signal must remove. */
@@ -22,12 +25,34 @@ static void swap_unfinished(char *old_path, char *new_path) {
     }
 }
 
+static void say(const char *text) {
+    if (write(STDERR_FILENO, text, strlen(text)) < 0)
+        return; /* there is nowhere else to say it */
+}
+
+/* Reading a mapped file past its new end raises SIGBUS, perhaps on many threads at once. */
+static void explain_bus_error(void) {
+    static atomic_flag explained = ATOMIC_FLAG_INIT;
+    const char *name = km_changed_input();
+    if (!name)
+        return;
+    while (atomic_flag_test_and_set(&explained))
+        pause();
+    say(program_invocation_short_name);
+    say(": ");
+    say(name);
+    say(KM_CHANGED "\n");
+    _exit(EXIT_FAILURE);
+}
+
 static void remove_unfinished_and_die(int number) {
     for (int i = 0; i < GUARDED_FILES; i++) {
         char *path = atomic_exchange(&unfinished[i], NULL);
         if (path)
             unlink(path);
     }
+    if (number == SIGBUS)
+        explain_bus_error();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -73,19 +98,24 @@ static int create_temporary(km_output *output) {
     }
 }
 
+/* Takes over the descriptor, which is -1 after a failure. It keeps its place and its O_APPEND. */
+static FILE *stream_of(int file) {
+    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
+    if (file >= 0 && !stream)
+        close(file);
+    return stream;
+}
+
 static FILE *open_beside(km_output *output, const struct stat *old) {
     if (old && access(output->path, W_OK) != 0)
         return NULL;
-    output->destination = old ? realpath(output->path, NULL) : strdup(output->path);
+    output->destination = km_resolve_path(output->path);
     int file = output->destination ? create_temporary(output) : -1;
     if (file < 0)
         return NULL;
     if (old)
         fchmod(file, old->st_mode & 0777);
-    FILE *stream = fdopen(file, "wb");
-    if (!stream)
-        close(file);
-    return stream;
+    return stream_of(file);
 }
 
 static bool fail_and_discard(km_output *output, int code, km_io_error *error) {
@@ -99,8 +129,11 @@ bool km_output_open(km_output *output, const char *path, km_io_error *error) {
     struct stat old;
     if (!*path)
         return KM_IO_FAIL(error, "an output file needs a name");
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+    int descriptor = km_output_descriptor(path);
+    if (descriptor == STDOUT_FILENO)
         output->stream = stdout;
+    else if (descriptor >= 0)
+        output->stream = stream_of(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
     else if (stat(path, &old) != 0)
         output->stream = errno == ENOENT ? open_beside(output, NULL) : NULL;
     else

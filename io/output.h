@@ -6,7 +6,7 @@
  *     fprintf(out.stream, ...);
  *     return km_output_commit(&out, error);
  *
- * The path "-" is standard output. That, a pipe and a device are written directly. */
+ * The path "-" is standard output. That, /dev/fd/N, a pipe and a device are written directly. */
 #ifndef KM_IO_OUTPUT_H
 #define KM_IO_OUTPUT_H
 
@@ -37,8 +37,9 @@ bool km_output_commit(km_output *output, km_io_error *error);
 /* Leaves the destination as it was. Safe on a zeroed, committed or discarded output. */
 void km_output_discard(km_output *output);
 
-/* Makes Ctrl-C and the other signals that end a program remove unfinished outputs first. A program
- * calls this once, at its start. A library never does. */
+/* Makes Ctrl-C and the other signals that end a program remove unfinished outputs first, and turns
+ * the bus error of a watched input that was cut short into a message. A program calls this once, at
+ * its start. A library never does. */
 void km_output_guard_signals(void);
 
 #ifdef __cplusplus

@@ -3,9 +3,10 @@
 #define KM_IO_READER_H
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "io/file.h"
-#include "io/table.h"
+#include "io/table_data.h"
 
 /* One call of the reader. */
 typedef struct km_reader {
@@ -15,13 +16,26 @@ typedef struct km_reader {
 } km_reader;
 
 /* What a column of the file holds. Only numbers are taken unasked. */
-typedef enum km_role { KM_ROLE_NUMBERS = 0, KM_ROLE_TEXT, KM_ROLE_EMPTY, KM_ROLE_INDEX } km_role;
+typedef enum km_role {
+    KM_ROLE_NUMBERS = 0,
+    KM_ROLE_TEXT,
+    KM_ROLE_NOMINAL,
+    KM_ROLE_EMPTY,
+    KM_ROLE_INDEX,
+    KM_ROLE_IDENTIFIER,
+    KM_ROLE_POSTAL,
+    KM_ROLE_DATE,
+    KM_ROLE_CLUSTER,
+    KM_ROLES
+} km_role;
 
 typedef struct km_column {
     char *name; /* from the header, or made up */
     bool named; /* from the header */
     bool used;
+    bool added, excluded; /* by the options */
     km_role role;
+    const char *doubt; /* how its name and its values disagree, or NULL */
 } km_column;
 
 /* What a table keeps of its file, to name places and to write the file again. */
@@ -31,6 +45,7 @@ typedef struct km_table_source {
     int64_t *picks;       /* [d] the file's column for each of the table's */
     int64_t weight_pick;  /* or -1 */
     void *values;         /* the table's data, unless that is the file itself */
+    void *decoded;        /* the array, when the file holds it in another form */
     struct km_text *text; /* one of these two */
     struct km_array *array;
 } km_table_source;
@@ -47,6 +62,10 @@ static inline const char *km_hint(const km_reader *reader, const char *advice) {
 bool km_out_of_memory(const km_reader *reader);
 bool km_note(const km_reader *reader, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* "passed over 2 blank lines", when there are any. */
+bool km_note_passed(const km_reader *reader, int64_t lines, const char *kind);
+
 void km_reader_progress(const km_reader *reader, int64_t done, int64_t total);
 
 /* The rows of the options' part, out of the table's total_rows. */
@@ -59,17 +78,14 @@ bool km_allocate_weights(const km_reader *reader);
 /* Takes out the rows of allocated values that hold a NaN, and lists them. */
 bool km_drop_missing_rows(const km_reader *reader);
 
-/* columns.c: makes `width` columns of numbers with made-up names, which a header then replaces. */
+/* Makes `width` columns of numbers with made-up names, which a header then replaces. */
 bool km_make_columns(const km_reader *reader, int64_t width);
 
-/* Sets the table's d and names and the source's picks, from the options and the columns' roles. */
-bool km_pick_columns(const km_reader *reader);
+/* Takes over the name, which is NULL when memory ran out. */
+bool km_name_column(const km_reader *reader, int64_t index, char *name);
 
 /* `column 3 ("name")`, for a column of the file. */
 enum { KM_LABEL_CHARS = 160 };
 const char *km_column_label(const km_table *table, int64_t column, char text[KM_LABEL_CHARS]);
-
-/* foreign.c: fails, and says what the file is, when it is plainly not text. */
-bool km_refuse_foreign(const km_reader *reader);
 
 #endif

@@ -1,131 +1,53 @@
 #include "io/table.h"
 
 #include <errno.h>
-#include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "io/array.h"
+#include "io/arff.h"
 #include "io/escape.h"
+#include "io/foreign.h"
+#include "io/libsvm.h"
+#include "io/npy.h"
+#include "io/text/read.h"
 #include "io/text/text.h"
-#include "io/writer.h"
+#include "io/vecs.h"
 
-bool km_out_of_memory(const km_reader *reader) {
-    return KM_IO_FAIL_SYSTEM(reader->error, ENOMEM, "cannot read %s", reader->table->path);
-}
-
-bool km_note(const km_reader *reader, const char *format, ...) {
-    km_table *table = reader->table;
-    char **notes = realloc(table->notes, (size_t)(table->note_count + 1) * sizeof *notes);
-    if (!notes)
-        return km_out_of_memory(reader);
-    table->notes = notes;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&notes[table->note_count], format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return km_out_of_memory(reader);
-    km_make_printable(notes[table->note_count++]);
-    return true;
-}
-
-void km_reader_progress(const km_reader *reader, int64_t done, int64_t total) {
-    if (reader->options->progress)
-        reader->options->progress(done, total, reader->options->progress_data);
-}
-
-void km_part_rows(const km_reader *reader, int64_t *first, int64_t *count) {
-    int64_t part = reader->options->part;
-    int64_t parts = reader->options->parts > 0 ? reader->options->parts : 1;
-    int64_t each = reader->table->total_rows / parts, spare = reader->table->total_rows % parts;
-    *first = part * each + (part < spare ? part : spare);
-    *count = each + (part < spare);
-}
-
-/* Faulting in small pages takes as long as filling them. It is only advice, and may be refused. */
-static void ask_for_huge_pages(char *memory, size_t size) {
-    const size_t huge = (size_t)2 << 20;
-    size_t before = -(uintptr_t)memory % huge;
-    if (size >= before + huge)
-        madvise(memory + before, (size - before) / huge * huge, MADV_HUGEPAGE);
-}
-
-bool km_allocate_values(const km_reader *reader) {
-    km_table *table = reader->table;
-    size_t size = (size_t)(table->n * table->d + 1) * km_element_size(table->type);
-    table->data = table->source->values = malloc(size);
-    table->stride = table->d;
-    if (!table->data)
-        return km_out_of_memory(reader);
-    ask_for_huge_pages(table->source->values, size);
-    return true;
-}
-
-bool km_allocate_weights(const km_reader *reader) {
-    km_table *table = reader->table;
-    if (table->source->weight_pick < 0)
-        return true;
-    table->weights = malloc((size_t)(table->n + 1) * sizeof *table->weights);
-    return table->weights || km_out_of_memory(reader);
-}
-
-static bool row_is_missing(const km_table *table, int64_t row) {
-    for (int64_t column = 0; column < table->d; column++)
-        if (isnan(km_table_at(table, row, column)))
-            return true;
-    return table->weights && isnan(table->weights[row]);
-}
-
-bool km_drop_missing_rows(const km_reader *reader) {
-    km_table *table = reader->table;
-    /* Pages that are never written cost nothing. */
-    table->dropped = malloc((size_t)(table->n + 1) * sizeof *table->dropped);
-    if (!table->dropped)
-        return km_out_of_memory(reader);
-    char *values = table->source->values;
-    size_t row_bytes = (size_t)table->d * km_element_size(table->type);
-    int64_t kept = 0;
-    for (int64_t row = 0; row < table->n; row++) {
-        if (row_is_missing(table, row)) {
-            table->dropped[table->dropped_count++] = row;
-            continue;
-        }
-        memmove(values + (size_t)kept * row_bytes, values + (size_t)row * row_bytes, row_bytes);
-        if (table->weights)
-            table->weights[kept] = table->weights[row];
-        kept++;
-    }
-    table->n = kept;
-    return true;
-}
-
-static km_format choose_format(const km_table *table) {
-    const km_file *file = &table->source->file;
-    if (km_starts_as_npy(file) || km_path_ends_with(table->path, ".npy"))
+static km_format choose_format(const km_reader *reader) {
+    const km_file *file = &reader->table->source->file;
+    km_format named = km_ending_of(reader->table->path).format;
+    if (km_starts_as_npy(file))
         return KM_FORMAT_NPY;
-    if (km_path_ends_with(table->path, ".fvecs"))
+    if (named >= KM_FORMAT_NPY && named <= KM_FORMAT_LIBSVM)
+        return named;
+    if (km_looks_like_vecs(file)) /* a pipe has no name to go by */
         return KM_FORMAT_FVECS;
-    /* A pipe has no name to go by. Files of integers have the same layout, and do have a name. */
-    int64_t width = km_fvecs_width(file);
-    bool rows_fit = width > 0 && file->size % (4 * (size_t)(width + 1)) == 0;
-    return rows_fit && !km_path_ends_with(table->path, "vecs") ? KM_FORMAT_FVECS : KM_FORMAT_TEXT;
+    if (reader->options->delimiter || reader->options->skip)
+        return KM_FORMAT_TEXT;
+    if (km_starts_as_arff(file))
+        return KM_FORMAT_ARFF;
+    return km_starts_as_libsvm(file) ? KM_FORMAT_LIBSVM : KM_FORMAT_TEXT;
 }
 
 static bool read_source(const km_reader *reader) {
     km_table *table = reader->table;
     if (table->source->file.size == 0)
         return KM_REFUSE(reader, " is empty");
-    table->format = reader->options->format ? reader->options->format : choose_format(table);
+    table->format = reader->options->format ? reader->options->format : choose_format(reader);
     switch (table->format) {
     case KM_FORMAT_NPY:
         return km_read_npy(reader);
     case KM_FORMAT_FVECS:
-        return km_read_fvecs(reader);
+    case KM_FORMAT_IVECS:
+    case KM_FORMAT_BVECS:
+        return km_read_vecs(reader);
+    case KM_FORMAT_ARFF:
+        return km_refuse_foreign(reader) && km_read_arff(reader);
+    case KM_FORMAT_LIBSVM:
+        return km_refuse_foreign(reader) && km_read_libsvm(reader);
     default:
-        return km_refuse_foreign(reader) && km_read_text(reader);
+        return (km_is_converted(table->format) || km_refuse_foreign(reader)) &&
+               km_read_text(reader, NULL);
     }
 }
 
@@ -170,6 +92,7 @@ void km_table_free(km_table *table) {
         free(source->columns);
         free(source->picks);
         free(source->values);
+        free(source->decoded);
         free(source->array);
         km_text_free(source->text);
         km_file_close(&source->file);

@@ -1,26 +1,25 @@
 #include "io/writer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "io/escape.h"
 #include "io/number.h"
 
-bool km_path_ends_with(const char *path, const char *ending) {
-    size_t length = strlen(path), tail = strlen(ending);
-    return length >= tail && strcasecmp(path + length - tail, ending) == 0;
+enum { SHEET_ROWS = 1 << 20, SHEET_COLUMNS = 1 << 14 };
+
+bool km_format_holds(km_format format, int64_t n, int64_t d, const char *path, km_io_error *error) {
+    return format != KM_FORMAT_XLSX || (n < SHEET_ROWS && d <= SHEET_COLUMNS) ||
+           KM_IO_FAIL(error, "cannot write %s: a sheet holds %d rows of %d columns at most", path,
+                      SHEET_ROWS, SHEET_COLUMNS);
 }
 
 km_writer km_writer_for(FILE *out, const char *path, km_type type, int64_t n, int64_t d) {
-    km_writer writer = {.out = out, .format = KM_FORMAT_TEXT, .type = type, .n = n, .d = d};
-    if (km_path_ends_with(path, ".npy"))
-        writer.format = KM_FORMAT_NPY;
-    else if (km_path_ends_with(path, ".fvecs"))
-        writer.format = KM_FORMAT_FVECS;
-    else if (km_path_ends_with(path, ".tsv"))
-        writer.delimiter = '\t';
-    return writer;
+    km_ending ending = km_ending_of(path);
+    km_format format = ending.format ? ending.format : KM_FORMAT_TEXT;
+    return (km_writer){
+        .out = out, .format = format, .delimiter = ending.delimiter, .type = type, .n = n, .d = d};
 }
 
 void km_write_npy_header(FILE *out, const char *descr, int64_t n, int64_t d) {
@@ -40,12 +39,28 @@ static char delimiter_of(const km_writer *writer) {
     return writer->delimiter ? writer->delimiter : ',';
 }
 
-static void write_name(FILE *out, const char *name) {
+static void open_row(const km_writer *writer) {
+    if (km_is_converted(writer->format))
+        fputc('[', writer->out);
+}
+
+static void close_cell(const km_writer *writer, int64_t j) {
+    if (j + 1 == writer->d && km_is_converted(writer->format))
+        fputc_unlocked(']', writer->out);
+    fputc_unlocked(j + 1 < writer->d ? delimiter_of(writer) : '\n', writer->out);
+}
+
+static void write_name(const km_writer *writer, int64_t j, const char *name) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    if (*name && name[strspn(name, plain)] == '\0')
-        fputs(name, out);
+    if (j == 0)
+        open_row(writer);
+    if (km_is_converted(writer->format))
+        km_write_json_string(writer->out, name);
+    else if (*name && name[strspn(name, plain)] == '\0')
+        fputs(name, writer->out);
     else
-        km_write_csv_text(out, name);
+        km_write_csv_text(writer->out, name);
+    close_cell(writer, j);
 }
 
 void km_writer_begin(km_writer *writer) {
@@ -55,26 +70,35 @@ void km_writer_begin(km_writer *writer) {
     else if (writer->format == KM_FORMAT_LAB)
         fprintf(writer->out, "%" PRId64 "\n", writer->n);
     else if (writer->format != KM_FORMAT_FVECS && writer->names)
-        for (int64_t j = 0; j < writer->d; j++) {
-            write_name(writer->out, writer->names[j]);
-            fputc(j + 1 < writer->d ? delimiter_of(writer) : '\n', writer->out);
-        }
+        for (int64_t j = 0; j < writer->d; j++)
+            write_name(writer, j, writer->names[j]);
 }
 
 void km_write_numbered_names(const km_writer *writer) {
-    for (int64_t j = 1; j <= writer->d; j++)
-        fprintf(writer->out, "x%" PRId64 "%c", j, j < writer->d ? delimiter_of(writer) : '\n');
+    for (int64_t j = 0; j < writer->d; j++) {
+        char name[KM_NUMBER_CHARS];
+        snprintf(name, sizeof name, "x%" PRId64, j + 1);
+        write_name(writer, j, name);
+    }
+}
+
+static const char *spell(const km_writer *writer, char text[KM_NUMBER_CHARS], double value) {
+    if (km_is_converted(writer->format)) /* which hold float64, and no NaN or infinity in a sheet */
+        return isfinite(value)
+                   ? km_format_double(text, writer->type == KM_FLOAT32 ? (float)value : value)
+                   : "null";
+    return writer->type == KM_FLOAT32 ? km_format_float(text, (float)value)
+                                      : km_format_double(text, value);
 }
 
 static void write_text_row(const km_writer *writer, const double *values) {
+    open_row(writer);
     if (writer->format == KM_FORMAT_LAB)
         fprintf(writer->out, "%" PRId64 " ", writer->rows_written + 1);
     for (int64_t j = 0; j < writer->d; j++) {
         char text[KM_NUMBER_CHARS];
-        fputs_unlocked(writer->type == KM_FLOAT32 ? km_format_float(text, (float)values[j])
-                                                  : km_format_double(text, values[j]),
-                       writer->out);
-        fputc_unlocked(j + 1 < writer->d ? delimiter_of(writer) : '\n', writer->out);
+        fputs_unlocked(spell(writer, text, values[j]), writer->out);
+        close_cell(writer, j);
     }
 }
 

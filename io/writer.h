@@ -1,9 +1,13 @@
-/* Writes a table of numbers, row by row, in any format that io/table.h reads. The stream keeps any
- * failure for km_output_commit to find. */
+/* Writes a table of numbers, row by row, as text, .npy or .fvecs. For xlsx and Parquet it writes
+ * a JSON array a line, which io/packed/ converts. The stream keeps any failure for km_output_commit
+ * to find. */
 #ifndef KM_IO_WRITER_H
 #define KM_IO_WRITER_H
 
-#include "io/table.h"
+#include <stdio.h>
+
+#include "io/error.h"
+#include "io/table_data.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,7 +23,7 @@ typedef struct km_writer {
     int64_t rows_written;
 } km_writer;
 
-/* The format and delimiter that a name's ending asks for: .npy, .fvecs, .tsv, or else commas. */
+/* The format and delimiter that a name's ending asks for, or else commas. */
 km_writer km_writer_for(FILE *out, const char *path, km_type type, int64_t n, int64_t d);
 
 void km_writer_begin(km_writer *writer);
@@ -32,8 +36,8 @@ void km_writer_row(km_writer *writer, const double *values);
 /* The header of a .npy file in C order. `descr` is NumPy's, such as "<i4". d = 0 is one axis. */
 void km_write_npy_header(FILE *out, const char *descr, int64_t n, int64_t d);
 
-/* Whether the path ends so, in either case. */
-bool km_path_ends_with(const char *path, const char *ending);
+/* Fails when a file of that format, at that path, cannot hold so many rows and columns. */
+bool km_format_holds(km_format format, int64_t n, int64_t d, const char *path, km_io_error *error);
 
 #ifdef __cplusplus
 }

@@ -76,6 +76,7 @@ if [[ $level != build ]]; then
     need python3-dev python3 -c \
         'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
     need python3-venv python3 -c 'import ensurepip'
+    need zlib1g-dev header zlib.h
 fi
 if [[ $level == lint ]]; then
     need clang-format program clang-format
@@ -87,7 +88,7 @@ install_from_apt
 
 python=python3
 [[ -n ${VIRTUAL_ENV:-} || ! -x .venv/bin/python ]] || python=.venv/bin/python
-packages=(iminuit matplotlib 'nanobind>=2.5' 'numpy>=1.24' pandas 'pytest>=7'
+packages=(iminuit matplotlib 'nanobind>=2.5' 'numpy>=1.24' 'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7'
           'scikit-learn>=1.6' scipy)
 [[ $level != lint ]] || packages+=(mypy ruff)
 for package in "${packages[@]}"; do

@@ -1,9 +1,10 @@
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/keymeans/settings.h"
-#include "io/writer.h"
+#include "io/paths.h"
+#include "io/plan.h"
 
 const char *output_path(const settings *given, int output) {
     const char *paths[OUTPUT_COUNT] = {given->output, given->labels, given->plot,
@@ -17,44 +18,23 @@ static bool is_standard(const char *path) {
 
 bool writes_standard_output(const settings *given) {
     for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (is_standard(output_path(given, i)))
+        if (output_path(given, i) && km_output_descriptor(output_path(given, i)) == STDOUT_FILENO)
             return true;
     return false;
 }
 
-/* Whether writing one would replace the other. */
-static bool same_file(const char *one, const char *other) {
-    struct stat a, b;
-    if (!one || !other || is_standard(one) || is_standard(other))
-        return false;
-    if (stat(one, &a) != 0 || stat(other, &b) != 0)
-        return strcmp(one, other) == 0;
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 /* Only --output may replace the table, which it holds, and only --model a start. */
 static bool check_outputs(const settings *given, km_io_error *error) {
-    static const char *const options[OUTPUT_COUNT] = {"--output", "--labels", "--plot", "--model"};
-    int on_standard = given->json;
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        const char *path = output_path(given, i), *option = options[i];
-        on_standard += is_standard(path);
-        if ((i != TABLE_FILE && same_file(path, given->file)) ||
-            (i != MODEL_FILE && same_file(path, given->start_file)) ||
-            (given->command == PREDICT && same_file(path, given->model)))
-            return KM_IO_FAIL(error, "%s would replace the input %s", option, path);
-        for (int j = 0; j < i; j++)
-            if (same_file(path, output_path(given, j)))
-                return KM_IO_FAIL(error, "%s and %s both name %s", options[j], option, path);
-    }
-    if (on_standard > 1)
-        return KM_IO_FAIL(error, "only one result can go to standard output");
-    static const char *const pictures[] = {".png", ".jpg", ".jpeg", ".pdf"};
-    for (size_t i = 0; given->plot && i < sizeof pictures / sizeof *pictures; i++)
-        if (km_path_ends_with(given->plot, pictures[i]))
-            return KM_IO_FAIL(error, "--plot writes SVG, so name the file .svg, not %s",
-                              given->plot);
-    return true;
+    const km_planned outputs[] = {
+        {"--output", given->output, KM_CONTENT_TABLE, given->file},
+        {"--labels", given->labels, KM_CONTENT_LABELS, NULL},
+        {"--plot", given->plot, KM_CONTENT_PICTURE, NULL},
+        {"--model", output_path(given, MODEL_FILE), KM_CONTENT_TEXT, given->start_file},
+        {"--json", given->json ? "-" : NULL, KM_CONTENT_TEXT, NULL}};
+    const char *inputs[] = {given->file, given->start_file,
+                            given->command == PREDICT ? given->model : NULL};
+    return km_check_plan(outputs, sizeof outputs / sizeof *outputs, inputs,
+                         sizeof inputs / sizeof *inputs, error);
 }
 
 static bool check_needs(const settings *given, km_io_error *error) {

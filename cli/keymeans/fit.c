@@ -1,9 +1,9 @@
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "cli/keymeans/ranks.h"
 #include "cli/keymeans/results.h"
-#include "io/file.h"
+#include "io/match.h"
 
 static km_known_columns columns_of(const km_model *model) {
     return (km_known_columns){(const char *const *)model->names, model->d, model->named,
@@ -23,11 +23,12 @@ static bool size_start(job *work, const char *name, int64_t k) {
     return job_size(work, k);
 }
 
-static bool start_from_table(job *work, const char *name, const km_file *file) {
+static bool start_from_table(job *work, km_input *input) {
+    const char *name = input->name;
     km_known_columns known = columns_of(&work->model);
     km_table_options reading = {.type = KM_FLOAT64, .known = &known, .flags_absent = true};
     km_table start;
-    if (!km_table_parse(&start, name, file->bytes, file->size, &reading, work->error))
+    if (!km_input_parse(input, &start, reading, work->error))
         return false;
     for (int i = 0; i < start.note_count; i++)
         job_note(work, "%s: %s", name, start.notes[i]);
@@ -39,43 +40,46 @@ static bool start_from_table(job *work, const char *name, const km_file *file) {
     return done;
 }
 
-/* The old model's column for the table's column j, or -1. */
-static int64_t match_column(const km_model *old, const km_table *table, int64_t j) {
-    if (!old->named || !table->named)
-        return old->d == table->d ? j : -1;
-    for (int64_t step = 0; step < old->d; step++)
-        if (strcmp(old->names[(j + step) % old->d], table->names[j]) == 0)
-            return (j + step) % old->d;
-    return -1;
+/* The old model's column for each of the table's, or -1. */
+static bool match_columns(const km_model *old, const km_table *table, int64_t *columns) {
+    if (old->named && table->named)
+        return km_match_names((const char *const *)table->names, table->d,
+                              (const char *const *)old->names, old->d, columns);
+    for (int64_t j = 0; j < table->d; j++)
+        columns[j] = old->d == table->d ? j : -1;
+    return true;
 }
 
-static bool start_from_model(job *work, const char *name, const km_file *file) {
+static bool start_from_model(job *work, const km_input *input) {
     km_model old;
-    if (!km_model_parse(&old, name, file->bytes, file->size, work->error))
+    if (!km_model_parse(&old, input->name, input->file.bytes, input->file.size, work->error))
         return false;
-    bool done = size_start(work, name, old.k);
+    int64_t *columns = allocate(work->table.d, sizeof *columns);
+    bool done =
+        size_start(work, input->name, old.k) &&
+        (match_columns(&old, &work->table, columns) || KM_IO_FAIL(work->error, "out of memory"));
     for (int64_t j = 0; done && j < work->table.d; j++) {
-        int64_t column = match_column(&old, &work->table, j);
-        done = column >= 0 || KM_IO_FAIL(work->error,
-                                         "the columns of %s are not the table's: it "
-                                         "has none for \"%s\"",
-                                         name, work->table.names[j]);
+        done = columns[j] >= 0 || KM_IO_FAIL(work->error,
+                                             "the columns of %s are not the table's: it "
+                                             "has none for \"%s\"",
+                                             input->name, work->table.names[j]);
         for (int64_t c = 0; done && c < old.k; c++)
-            set_start(work, c, j, km_model_centre(&old, c, column));
+            set_start(work, c, j, km_model_centre(&old, c, columns[j]));
     }
+    free(columns);
     km_model_free(&old);
     return done;
 }
 
 static bool read_start(job *work) {
-    const char *path = work->given->start_file, *name = km_file_name(path);
-    km_file file;
-    if (!km_file_open(&file, path, work->error))
-        return KM_IO_FAIL(work->error, "--init needs kmeans++, random, scalable or a file: %s",
-                          work->error->message);
-    bool done = km_is_model(file.bytes, file.size) ? start_from_model(work, name, &file)
-                                                   : start_from_table(work, name, &file);
-    km_file_close(&file);
+    km_input input = {0};
+    bool done = km_input_open(&input, work->given->start_file, work->error) ||
+                KM_IO_FAIL(work->error, "--init needs kmeans++, random, scalable or a file: %s",
+                           work->error->message);
+    done =
+        done && (km_is_model(input.file.bytes, input.file.size) ? start_from_model(work, &input)
+                                                                : start_from_table(work, &input));
+    km_input_close(&input);
     work->options.start = work->centroids;
     return done;
 }

@@ -5,7 +5,6 @@
 #include "cli/keymeans/results.h"
 #include "cli/keymeans/sample.h"
 #include "io/args.h"
-#include "io/output.h"
 #include "io/writer.h"
 
 enum { DEFAULT_BLOBS = 5, HALF_SIDE = 10, ROWS_BETWEEN_REPORTS = 1024 };
@@ -47,9 +46,15 @@ static bool choose_writer(const settings *given, km_writer *writer, km_io_error 
     *writer = km_writer_for(NULL, given->output, type, given->n, given->d);
     int choice = 0;
     if (!given->format)
-        return true;
+        return km_format_holds(writer->format, given->n, given->d, given->output, error);
     if (!km_arg_choice("--format", given->format, names, &choice, error))
         return false;
+    km_ending ending = km_ending_of(given->output);
+    km_format kind = formats[choice] == KM_FORMAT_LAB ? KM_FORMAT_TEXT : formats[choice];
+    if ((ending.format && ending.format != kind) ||
+        (ending.delimiter && ending.delimiter != ",\t "[choice]))
+        return KM_IO_FAIL(error, "--format %s and the name %s disagree", given->format,
+                          given->output);
     writer->format = formats[choice];
     writer->delimiter = choice == 1 ? '\t' : ',';
     return true;
@@ -57,7 +62,7 @@ static bool choose_writer(const settings *given, km_writer *writer, km_io_error 
 
 static void write_blobs(const settings *given, blobs *source, km_writer *writer, FILE *labels) {
     km_writer_begin(writer);
-    if (writer->format == KM_FORMAT_TEXT)
+    if (writer->format == KM_FORMAT_TEXT || km_is_converted(writer->format))
         km_write_numbered_names(writer);
     if (labels)
         begin_labels(labels, given->labels, given->n);
@@ -73,7 +78,8 @@ static void write_blobs(const settings *given, blobs *source, km_writer *writer,
 
 bool run_generate(const settings *given, km_io_error *error) {
     km_writer writer;
-    if (!choose_writer(given, &writer, error))
+    if (!choose_writer(given, &writer, error) || !km_can_pack(given->output, error) ||
+        (given->labels && !km_can_pack(given->labels, error)))
         return false;
     blobs source = {.k = given->k ? given->k : DEFAULT_BLOBS,
                     .d = given->d,
@@ -83,17 +89,14 @@ bool run_generate(const settings *given, km_io_error *error) {
     for (int64_t i = 0; i < source.k * source.d; i++)
         source.centres[i] = HALF_SIDE * (2 * erand48(source.random.words) - 1);
 
-    km_output points = {0}, labels = {0};
-    bool done = km_output_open(&points, given->output, error) &&
-                (!given->labels || km_output_open(&labels, given->labels, error));
+    km_packer files[2] = {0}, *points = files, *labels = files + 1;
+    bool done = km_packer_open(points, given->output, NULL, error) &&
+                (!given->labels || km_packer_open(labels, given->labels, NULL, error));
     if (done) {
-        writer.out = points.stream;
-        write_blobs(given, &source, &writer, labels.stream);
+        writer.out = points->stream;
+        write_blobs(given, &source, &writer, labels->stream);
     }
-    done = done && km_output_close(&labels, error) && km_output_commit(&points, error) &&
-           km_output_commit(&labels, error);
-    km_output_discard(&points);
-    km_output_discard(&labels);
+    done = finish_files(files, 2, done, error);
     free(source.centres);
     free(source.row);
     return done;

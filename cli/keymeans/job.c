@@ -6,12 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "cli/keymeans/progress.h"
 #include "cli/keymeans/ranks.h"
-#include "cli/keymeans/results.h"
 #include "io/escape.h"
 #include "io/labelled.h"
+#include "io/packed/pack.h"
+#include "io/paths.h"
+#include "io/watch.h"
 
 void job_note(const job *work, const char *format, ...) {
     if (!job_speaks(work))
@@ -65,6 +68,35 @@ static int show_fitting(const km_progress *progress, void *data) {
     return 0;
 }
 
+/* Finds an output that cannot be written before the work is done, and leaves nothing behind. */
+static bool probe_outputs(const settings *given, km_io_error *error) {
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        const char *path = output_path(given, i);
+        struct stat status;
+        km_output output;
+        if (path && !km_can_pack(path, error))
+            return false;
+        if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+            continue; /* closing a pipe would end its reader */
+        if (!km_output_open(&output, path, error))
+            return false;
+        km_output_discard(&output);
+    }
+    return true;
+}
+
+static bool check_output_table(job *work) {
+    const settings *given = work->given;
+    work->in_place = km_output_is_input(given->output, given->file);
+    if (work->in_place && given->encoding)
+        return KM_IO_FAIL(
+            work->error,
+            "cannot write %s over itself without losing its encoding; name another file",
+            given->output);
+    return !given->output || !job_speaks(work) ||
+           km_labelled_check(&work->table, given->output, work->in_place, work->error);
+}
+
 static bool read_table(job *work, km_table_options reading) {
     const settings *given = work->given;
     reading.part = work->options.rank;
@@ -74,9 +106,12 @@ static bool read_table(job *work, km_table_options reading) {
     if (reading.parts > 1 && strcmp(given->file, "-") == 0)
         return KM_IO_FAIL(work->error, "standard input reaches one rank only; name a file");
     double start = seconds_now();
-    bool done = km_table_read(&work->table, given->file, &reading, work->error);
+    km_watch_input(given->file);
+    work->input = (km_input){.encoding = given->encoding, .sheet = given->sheet};
+    bool done = km_input_open(&work->input, given->file, work->error) &&
+                km_input_parse(&work->input, &work->table, reading, work->error);
     work->read_seconds = seconds_now() - start;
-    return done && (!given->output || km_labelled_check(&work->table, given->output, work->error));
+    return km_inputs_unchanged(work->error) && done && check_output_table(work);
 }
 
 bool job_begin(job *work, const settings *given, const km_table_options *reading,
@@ -93,6 +128,8 @@ bool job_begin(job *work, const settings *given, const km_table_options *reading
         return false;
 
     const km_table *table = &work->table;
+    if (*work->input.note.message)
+        job_note(work, "%s", work->input.note.message);
     for (int i = 0; i < table->note_count; i++)
         job_note(work, "%s", table->notes[i]);
     work->points = km_table_points(table);
@@ -111,6 +148,7 @@ void job_end(job *work) {
         work->model.names = NULL;
     km_model_free(&work->model);
     km_table_free(&work->table);
+    km_input_close(&work->input);
     km_context_destroy(work->context);
     free(work->scaled);
     free(work->centroids);
@@ -152,7 +190,8 @@ bool job_check(job *work, km_status status) {
         km_io_set_error(work->error, 0, "%s", km_error_message(work->context));
     else if (status != KM_OK && row >= 0 && row < work->table.n)
         explain_value(work, row, report->error_column);
-    return ranks_agree(&work->options, status == KM_OK, work->error);
+    return ranks_agree(&work->options, km_inputs_unchanged(work->error) && status == KM_OK,
+                       work->error);
 }
 
 bool job_size(job *work, int64_t k) {

@@ -5,6 +5,7 @@
 
 #include "cli/keymeans/tool.h"
 #include "io/model.h"
+#include "io/packed/unpack.h"
 
 typedef struct job {
     const settings *given;
@@ -12,6 +13,8 @@ typedef struct job {
     km_options options;
     km_context *context;
 
+    km_input input;
+    bool in_place;    /* --output replaces the input */
     km_table table;   /* this rank's rows */
     km_points points; /* the same as the library sees them, so perhaps standardised */
     void *scaled;     /* the copy behind standardised points */

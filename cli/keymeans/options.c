@@ -19,7 +19,10 @@ enum {
     REFINE,
     METRIC,
     STANDARDIZE,
+    ENCODING,
+    SHEET,
     COLUMNS,
+    EXCLUDE,
     WEIGHTS,
     DROP_MISSING,
     FLOAT32,
@@ -27,6 +30,9 @@ enum {
     DECIMAL,
     HEADER,
     SKIP,
+    FOOTER,
+    COMMENTS,
+    INPUT_FORMAT,
     NA,
     ENGINE,
     DEVICE,
@@ -70,7 +76,8 @@ static const option_row options[] = {
 
     {0, READS, NULL, NULL, "Reading"},
     {MODEL, PREDICT, "model", "FILE", "the model that fit saved"},
-    {COLUMNS, READS, "columns", "LIST", "names, numbers from 1 and ranges, such as mass,3-6"},
+    {COLUMNS, READS, "columns", "LIST", "names, numbers and ranges, such as mass,3-6; +year adds one"},
+    {EXCLUDE, READS, "exclude", "LIST", "columns to leave out"},
     {WEIGHTS, READS, "weights", "COLUMN", "the column that holds each row's weight"},
     {DROP_MISSING, READS, "drop-missing", NULL, "give the label -1 to rows with a missing value"},
     {FLOAT32, TRAINS, "float32", NULL, "hold the points as float32"},
@@ -78,7 +85,12 @@ static const option_row options[] = {
     {DECIMAL, READS, "decimal", "CHAR", "the decimal mark, . or , [guessed]"},
     {HEADER, READS, "header", "yes|no", "whether the first row names the columns [guessed]"},
     {SKIP, READS, "skip", "N", "pass over the first N lines"},
+    {FOOTER, READS, "footer", "N", "pass over the last N lines [rows of totals]"},
+    {COMMENTS, READS, "comments", NULL, "take every line that opens with # as a comment"},
     {NA, READS, "na", "LIST", "more words or numbers for a missing value, such as ?,-999"},
+    {ENCODING, READS, "encoding", "NAME", "such as UTF-16 or windows-1252 [UTF-8]"},
+    {SHEET, READS, "sheet", "NAME", "the sheet of an xlsx file [the first with numbers]"},
+    {INPUT_FORMAT, READS, "format", "NAME", "text, arff, libsvm, npy, fvecs, ivecs or bvecs [guessed]"},
 
     {0, GENERATE, NULL, NULL, "Blobs"},
     {'n', GENERATE, "points", "N", "rows [1000]"},
@@ -185,6 +197,18 @@ static bool parse_delimiter(const char *text, char *delimiter, km_io_error *erro
                       text);
 }
 
+static bool parse_format(const char *text, km_format *format, km_io_error *error) {
+    static const char *const names[] = {"text",  "arff",  "libsvm", "npy",
+                                        "fvecs", "ivecs", "bvecs",  NULL};
+    static const km_format formats[] = {KM_FORMAT_TEXT, KM_FORMAT_ARFF,  KM_FORMAT_LIBSVM,
+                                        KM_FORMAT_NPY,  KM_FORMAT_FVECS, KM_FORMAT_IVECS,
+                                        KM_FORMAT_BVECS};
+    int choice = 0;
+    bool valid = km_arg_choice("--format", text, names, &choice, error);
+    *format = formats[choice];
+    return valid;
+}
+
 /* Gives false for a bad value. `name` is as the help has it. */
 static bool apply_reading(km_table_options *reading, int id, const char *name, const char *text,
                           km_io_error *error) {
@@ -196,6 +220,17 @@ static bool apply_reading(km_table_options *reading, int id, const char *name, c
     case COLUMNS:
         reading->columns = text;
         break;
+    case EXCLUDE:
+        reading->exclude = text;
+        break;
+    case COMMENTS:
+        reading->comments = true;
+        break;
+    case FOOTER:
+        reading->footer.given = true;
+        return km_arg_int(name, text, 0, INT64_MAX, &reading->footer.lines, error);
+    case INPUT_FORMAT:
+        return parse_format(text, &reading->format, error);
     case WEIGHTS:
         reading->weights = text;
         break;
@@ -278,6 +313,12 @@ static bool apply(settings *given, int id, const char *name, const char *text, k
         break;
     case STANDARDIZE:
         given->standardize = true;
+        break;
+    case ENCODING:
+        given->encoding = text;
+        break;
+    case SHEET:
+        given->sheet = text;
         break;
     case JSON:
         given->json = true;

@@ -2,38 +2,23 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cli/keymeans/plot.h"
 #include "cli/keymeans/progress.h"
 #include "cli/keymeans/ranks.h"
 #include "io/labelled.h"
-#include "io/output.h"
+#include "io/watch.h"
 #include "io/writer.h"
 
 enum { PIECE_ROWS = 1 << 16 };
 
-bool probe_outputs(const settings *given, km_io_error *error) {
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        const char *path = output_path(given, i);
-        struct stat status;
-        km_output output;
-        if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
-            continue; /* closing a pipe would end its reader */
-        if (!km_output_open(&output, path, error))
-            return false;
-        km_output_discard(&output);
-    }
-    return true;
-}
-
 void begin_labels(FILE *out, const char *path, int64_t n) {
-    if (km_path_ends_with(path, ".npy"))
+    if (km_ending_of(path).format == KM_FORMAT_NPY)
         km_write_npy_header(out, "<i4", n, 0);
 }
 
 void write_labels(FILE *out, const char *path, const int32_t *labels, int64_t count) {
-    if (km_path_ends_with(path, ".npy"))
+    if (km_ending_of(path).format == KM_FORMAT_NPY)
         fwrite(labels, sizeof *labels, (size_t)count, out);
     else
         for (int64_t i = 0; i < count; i++)
@@ -62,7 +47,8 @@ static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, int32
     const settings *given = work->given;
     int64_t rows = work->table.total_rows, dropped = 0;
     km_labelled *labelled =
-        table_out ? km_labelled_begin(&work->table, table_out, given->output) : NULL;
+        table_out ? km_labelled_begin(&work->table, table_out, given->output, work->in_place)
+                  : NULL;
     bool done = !table_out || labelled;
     if (labels_out)
         begin_labels(labels_out, given->labels, rows);
@@ -80,13 +66,25 @@ static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, int32
                               given->output, work->table.path);
 }
 
+bool finish_files(km_packer *files, int count, bool done, km_io_error *error) {
+    for (int i = 0; i < count && done; i++)
+        done = km_packer_close(&files[i], error);
+    done = km_inputs_unchanged(error) && done;
+    for (int i = 0; i < count; i++) {
+        done = done && km_output_commit(&files[i].file, error);
+        km_packer_discard(&files[i]);
+    }
+    return done;
+}
+
 static bool write_files(job *work, const picture *plot, int32_t *piece) {
     const settings *given = work->given;
-    km_output files[OUTPUT_COUNT] = {0};
+    km_packer files[OUTPUT_COUNT] = {0};
     bool done = true;
     for (int i = 0; i < OUTPUT_COUNT && done && job_speaks(work); i++)
-        done =
-            !output_path(given, i) || km_output_open(&files[i], output_path(given, i), work->error);
+        done = !output_path(given, i) ||
+               km_packer_open(&files[i], output_path(given, i),
+                              i == TABLE_FILE ? &work->input : NULL, work->error);
     done = ranks_agree(&work->options, done, work->error);
 
     if (done && (given->labels || given->output))
@@ -96,12 +94,9 @@ static bool write_files(job *work, const picture *plot, int32_t *piece) {
     if (done && files[PLOT_FILE].stream)
         draw_picture(plot, files[PLOT_FILE].stream);
 
-    for (int i = 0; i < OUTPUT_COUNT && done; i++)
-        done = km_output_close(&files[i], work->error);
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        done = done && km_output_commit(&files[i], work->error);
-        km_output_discard(&files[i]);
-    }
+    /* The other ranks must not take the first one's new file for a changed input. */
+    if (job_speaks(work))
+        done = finish_files(files, OUTPUT_COUNT, done, work->error);
     return ranks_agree(&work->options, done, work->error);
 }
 

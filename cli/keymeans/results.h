@@ -3,13 +3,15 @@
 #define KEYMEANS_CLI_RESULTS_H
 
 #include "cli/keymeans/job.h"
-
-/* Finds an output that cannot be written before the work is done, and leaves nothing behind. */
-bool probe_outputs(const settings *given, km_io_error *error);
+#include "io/packed/pack.h"
 
 /* Writes the files asked for, puts them in place once all are whole, and prints the summary of the
  * last library call. */
 bool write_results(job *work);
+
+/* Puts the files in place once all are whole, if `done` and no input has changed. They are released
+ * either way. */
+bool finish_files(km_packer *files, int count, bool done, km_io_error *error);
 
 /* A label a line, or int32 when the path ends with .npy. */
 void begin_labels(FILE *out, const char *path, int64_t n);

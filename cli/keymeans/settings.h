@@ -27,6 +27,7 @@ typedef struct settings {
     int k_count;
     km_options library;
     km_table_options reading;
+    const char *encoding, *sheet;
     const char *start_file;
     bool standardize;
 

@@ -44,7 +44,8 @@ static void print_overview(const program *self, FILE *out) {
         if (row->id & self->commands)
             fprintf(out, "  %-8s %-18s %s\n", row->name, row->arguments, row->purpose);
     fprintf(out,
-            "\nA table is delimited text, the lab's format, .npy or .fvecs; - is standard "
+            "\nA table is delimited text, xlsx, Parquet, ARFF, libsvm, word vectors, the lab's "
+            "format,\n.npy, .fvecs, .ivecs or .bvecs, perhaps under gzip; - is standard "
             "input.\n'%s COMMAND --help' lists a command's options.\n",
             self->name);
 }

@@ -1,6 +1,8 @@
 #include "demos/common/command.h"
 
 #include "io/args.h"
+#include "io/output.h"
+#include "io/watch.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -58,6 +60,21 @@ static bool asks_for(int argc, char **argv, const char *flag) {
     return false;
 }
 
+/* What can be told before the work starts. demo_open checks the rest. */
+static void check_outputs(const demo_call *call) {
+    const km_planned outputs[] = {
+        {"--output", demo_text(call, "output", NULL), KM_CONTENT_NUMBERS, NULL},
+        {"--order", demo_text(call, "order", NULL), KM_CONTENT_NUMBERS, NULL},
+        {"--plot", demo_text(call, "plot", NULL), KM_CONTENT_PICTURE, NULL}};
+    int count = 0;
+    while (call->command->operands[count])
+        count++;
+    km_io_error error;
+    if (!km_check_plan(outputs, sizeof outputs / sizeof *outputs,
+                       (const char *const *)call->operands, count, &error))
+        demo_fail_usage("%s", error.message);
+}
+
 int demo_main(int argc, char **argv, const char *help, const demo_command *commands) {
     if (asks_for(argc, argv, "--help") || asks_for(argc, argv, "-h")) {
         fputs(help, stdout);
@@ -67,6 +84,8 @@ int demo_main(int argc, char **argv, const char *help, const demo_command *comma
         const int named = *commands->name != '\0';
         const demo_command *command = named ? find_command(commands, argv[1]) : commands;
         const demo_call call = parse_call(command, argc - named, argv + named);
+        check_outputs(&call);
+        km_output_guard_signals();
         command->run(&call);
     }
     demo_commit();
@@ -160,9 +179,11 @@ km_table demo_read(const demo_call *call, const char *path, km_table_options opt
     options.skip = demo_whole(call, "skip", 0, 0, INT32_MAX);
     options.type = KM_FLOAT64;
     options.flags_absent = true;
+    options.comments = true; /* no row of theirs opens with text */
 
     km_table table;
     km_io_error error;
+    km_watch_input(path);
     if (!km_table_read(&table, path, &options, &error))
         demo_fail("%s", error.message);
     for (int i = 0; i < table.note_count; i++)
@@ -181,7 +202,8 @@ km_table demo_read_columns(const demo_call *call, const char *path, const char *
 }
 
 km_writer demo_start_table(const char *path, int64_t rows, int columns, const char *const *names) {
-    km_writer writer = km_writer_for(demo_create(path), path, KM_FLOAT64, rows, columns);
+    km_writer writer =
+        km_writer_for(demo_open(path, KM_CONTENT_NUMBERS), path, KM_FLOAT64, rows, columns);
     writer.names = names;
     km_writer_begin(&writer);
     return writer;

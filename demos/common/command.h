@@ -2,6 +2,7 @@
 #pragma once
 
 #include "demos/common/tool.h"
+#include "io/table.h"
 #include "io/writer.h"
 
 enum { DEMO_MAX_OPTIONS = 16 };

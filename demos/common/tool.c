@@ -1,7 +1,9 @@
 #include "demos/common/tool.h"
 
 #include "io/escape.h"
+#include "io/format.h"
 #include "io/output.h"
+#include "io/watch.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -15,6 +17,7 @@
 enum { MAX_OUTPUTS = 2 };
 
 static km_output outputs[MAX_OUTPUTS];
+static km_planned plan[MAX_OUTPUTS];
 static int output_count;
 
 static void say(const char *format, va_list arguments) {
@@ -63,16 +66,35 @@ void *demo_allocate(size_t count, size_t size) {
     return memory;
 }
 
-FILE *demo_create(const char *path) {
+FILE *demo_open(const char *path, km_content content) {
     assert(output_count < MAX_OUTPUTS);
-    for (int i = 0; i < output_count; i++)
-        if (strcmp(outputs[i].path, path) == 0)
-            demo_fail_usage("two outputs cannot both go to %s", path);
     km_io_error error;
-    km_output_guard_signals();
+    plan[output_count] =
+        (km_planned){output_count ? "its second file" : "this command", path, content, NULL};
+    if (!km_check_plan(plan, output_count + 1, NULL, 0, &error))
+        demo_fail_usage("%s", error.message);
     if (!km_output_open(&outputs[output_count], path, &error))
         demo_fail("%s", error.message);
     return outputs[output_count++].stream;
+}
+
+static ssize_t write_tabs(void *out, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        fputc(bytes[i] == ',' ? '\t' : bytes[i], out);
+    return (ssize_t)size;
+}
+
+FILE *demo_create(const char *path) {
+    const km_ending ending = km_ending_of(path);
+    FILE *out =
+        demo_open(path, ending.format == KM_FORMAT_SVG ? KM_CONTENT_PICTURE : KM_CONTENT_CELLS);
+    if (ending.delimiter != '\t')
+        return out;
+    FILE *tabs = fopencookie(out, "w", (cookie_io_functions_t){.write = write_tabs});
+    if (!tabs)
+        demo_fail("out of memory");
+    setvbuf(tabs, NULL, _IONBF, 0); /* so that `out` has it all, and this one need not be closed */
+    return tabs;
 }
 
 void demo_commit(void) {
@@ -82,6 +104,8 @@ void demo_commit(void) {
     for (int i = 0; i < output_count; i++)
         if (!km_output_close(&outputs[i], &error))
             demo_fail("%s", error.message);
+    if (!km_inputs_unchanged(&error))
+        demo_fail("%s", error.message);
     for (int i = 0; i < output_count; i++)
         if (!km_output_commit(&outputs[i], &error))
             demo_fail("%s", error.message);

@@ -4,6 +4,7 @@
 
 #include "core/number.h"
 #include "core/random.h"
+#include "io/plan.h"
 
 #include <stdio.h>
 
@@ -29,10 +30,15 @@ void demo_fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Zeroed memory, for free(). */
 void *demo_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 
-/* Opens an output; "-" is standard output. No file is replaced before demo_commit. */
+/* Opens an output for that content; "-" is standard output. No file is replaced before demo_commit.
+ */
+FILE *demo_open(const char *path, km_content content);
+
+/* The same for a picture, or for CSV with no commas inside its cells. Under the name .tsv, the
+ * commas become tabs. */
 FILE *demo_create(const char *path);
 
-/* Puts all the open outputs in place, once every one of them is whole. */
+/* Puts all the open outputs in place, once every one of them is whole and no input has changed. */
 void demo_commit(void);
 
 /* The numbers that km_draw gives for one key, in turn. */

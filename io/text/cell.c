@@ -4,24 +4,16 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "io/number.h"
 #include "io/text/digits.h"
+#include "io/text/units.h"
+#include "io/words.h"
 
 #define MISSING_WORDS "NA,N/A,NaN,-NaN,null,None,#N/A,<NA>"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-enum { LONGEST_MISSING = 4, LONGEST_REWRITTEN = 400 };
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-static size_t prefix_length(const char *at, const char *end, const char *prefix) {
-    size_t length = strlen(prefix);
-    return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0 ? length : 0;
-}
+enum { LONGEST_MISSING = 4, LONGEST_REWRITTEN = 400, TRUTH_UNIT = 2 };
 
 /* The bytes of a mark that groups thousands, or 0. */
 static size_t group_mark(const char *at, const char *end, char decimal) {
@@ -30,7 +22,7 @@ static size_t group_mark(const char *at, const char *end, char decimal) {
         "\xE2\x80\x99" /* ’ */};
     size_t length = 0;
     for (size_t i = 0; i < sizeof marks / sizeof *marks && !length; i++)
-        length = *marks[i] == decimal ? 0 : prefix_length(at, end, marks[i]);
+        length = *marks[i] == decimal ? 0 : km_prefix_length(at, end, marks[i]);
     return length;
 }
 
@@ -54,7 +46,7 @@ static bool rewritten_value(const km_cell *cell, char decimal, double *value) {
     char text[LONGEST_REWRITTEN], *out = text;
     if (at == end || end - at > LONGEST_REWRITTEN)
         return false;
-    size_t minus = prefix_length(at, end, "\xE2\x88\x92"); /* the typographic one */
+    size_t minus = km_prefix_length(at, end, "\xE2\x88\x92"); /* the typographic one */
     if (minus || *at == '-' || *at == '+') {
         *out++ = minus ? '-' : *at;
         at += minus ? minus : 1;
@@ -67,28 +59,44 @@ static bool rewritten_value(const km_cell *cell, char decimal, double *value) {
     return km_scan_double(text, out, value) == out && !isnan(*value);
 }
 
+/* 1 for true, 0 for false, and otherwise -1. */
+static int truth_of(const km_cell *cell) {
+    ptrdiff_t length = cell->end - cell->begin;
+    if (length == 4)
+        return km_cell_is_one_of(cell, "true") ? 1 : -1;
+    return length == 5 && km_cell_is_one_of(cell, "false") ? 0 : -1;
+}
+
+static bool measure_value(const km_measure *measure, char decimal, double *value) {
+    km_cell number = {.begin = measure->number.begin, .end = measure->number.end};
+    *value = 0;
+    if (number.begin < number.end && !rewritten_value(&number, decimal, value))
+        return false;
+    *value = measure->negative ? -*value : *value;
+    return true;
+}
+
 bool km_cell_value(const km_cell *cell, char decimal, double *value) {
     if (cell->bare_number && (decimal == '.' || cell->kind == KM_CELL_PLAIN) &&
         km_scan_double(cell->begin, cell->end, value) == cell->end)
         return true;
-    return rewritten_value(cell, decimal, value);
+    if (!km_cell_unit(cell) && rewritten_value(cell, decimal, value))
+        return true;
+    km_measure measure;
+    *value = truth_of(cell);
+    return *value >= 0 || (km_split_measure((km_span){cell->begin, cell->end}, &measure) &&
+                           measure_value(&measure, decimal, value));
 }
 
 double km_cell_guess(const km_cell *cell) {
     double value = 0;
-    char decimal = cell->kind == KM_CELL_COMMA ? ',' : '.';
-    return km_is_number(cell->kind) && km_cell_value(cell, decimal, &value) ? value : NAN;
+    km_kind kind = km_number_kind(cell);
+    char decimal = kind == KM_CELL_COMMA ? ',' : '.';
+    return km_is_number(kind) && km_cell_value(cell, decimal, &value) ? value : NAN;
 }
 
 bool km_cell_is_one_of(const km_cell *cell, const char *words) {
-    size_t length = (size_t)(cell->end - cell->begin);
-    for (const char *word = words; word;) {
-        const char *comma = strchrnul(word, ',');
-        if ((size_t)(comma - word) == length && strncasecmp(word, cell->begin, length) == 0)
-            return true;
-        word = *comma ? comma + 1 : NULL;
-    }
-    return false;
+    return km_is_one_of(cell->begin, cell->end, words);
 }
 
 static void trim(km_cell *cell) {
@@ -97,7 +105,7 @@ static void trim(km_cell *cell) {
             cell->begin++;
         else if (cell->end[-1] == ' ' || cell->end[-1] == '\t')
             cell->end--;
-        else if (prefix_length(cell->begin, cell->end, NO_BREAK_SPACE))
+        else if (km_prefix_length(cell->begin, cell->end, NO_BREAK_SPACE))
             cell->begin += 2;
         else if (cell->end - cell->begin > 1 && !memcmp(cell->end - 2, NO_BREAK_SPACE, 2))
             cell->end -= 2;
@@ -109,7 +117,7 @@ static void trim(km_cell *cell) {
 /* Spares most words and dates the attempt to convert them. */
 static bool may_be_number(const km_cell *cell) {
     const char *at = km_pass_sign(cell->begin, cell->end);
-    if (at == cell->end || !(is_digit(*at) || (*at | 0x20) == 'i' || *at == '\xE2'))
+    if (at == cell->end || !(km_is_digit(*at) || (*at | 0x20) == 'i' || *at == '\xE2'))
         return false;
     at = km_pass_digits(at, cell->end);
     return at == cell->end || (*at != '-' && *at != '/' && *at != ':');
@@ -121,7 +129,7 @@ static bool is_missing(const km_cell *cell, const char *na) {
            km_cell_is_one_of(cell, na);
 }
 
-static km_kind unusual_kind(const km_cell *cell, const char *na) {
+static km_kind kind_by_marks(const km_cell *cell) {
     bool hopeful = may_be_number(cell);
     double as_point = 0, as_comma = 0;
     bool point = hopeful && rewritten_value(cell, '.', &as_point);
@@ -130,9 +138,46 @@ static km_kind unusual_kind(const km_cell *cell, const char *na) {
         return fabs(as_point) < fabs(as_comma) ? KM_CELL_EITHER_POINT : KM_CELL_EITHER_COMMA;
     if (point)
         return comma ? KM_CELL_PLAIN : KM_CELL_POINT;
-    if (comma)
-        return KM_CELL_COMMA;
-    return is_missing(cell, na) ? KM_CELL_MISSING : KM_CELL_WORD;
+    return comma ? KM_CELL_COMMA : KM_CELL_WORD;
+}
+
+/* Spares most words the search for a currency. */
+static bool may_be_measure(const km_cell *cell) {
+    for (const char *at = cell->begin; at < cell->end && at < cell->begin + 12; at++)
+        if (km_is_digit(*at))
+            return true;
+    return cell->end[-1] == '-';
+}
+
+static void classify_measure(km_cell *cell) {
+    km_measure measure;
+    if (!may_be_measure(cell) || !km_split_measure((km_span){cell->begin, cell->end}, &measure))
+        return;
+    km_cell number = {.begin = measure.number.begin, .end = measure.number.end};
+    km_kind kind = number.begin == number.end ? KM_CELL_PLAIN
+                   : km_pass_bare_number(&number, number.end, 0) == number.end
+                       ? number.kind
+                       : kind_by_marks(&number);
+    if (kind == KM_CELL_WORD)
+        return;
+    cell->inner = kind == KM_CELL_EITHER_COMMA && measure.commas_group ? KM_CELL_POINT : kind;
+    cell->kind = measure.known ? cell->inner : KM_CELL_WORD;
+    cell->unit = measure.unit.end > measure.unit.begin ? km_unit_key(measure.unit) : 0;
+}
+
+static void classify_unusual(km_cell *cell, const char *na) {
+    cell->unit = 0;
+    cell->kind = kind_by_marks(cell);
+    if (cell->kind != KM_CELL_WORD)
+        return;
+    if (is_missing(cell, na)) {
+        cell->kind = KM_CELL_MISSING;
+    } else if (truth_of(cell) >= 0) {
+        cell->kind = cell->inner = KM_CELL_PLAIN;
+        cell->unit = TRUTH_UNIT;
+    } else {
+        classify_measure(cell);
+    }
 }
 
 void km_classify(km_cell *cell, const char *na) {
@@ -140,8 +185,8 @@ void km_classify(km_cell *cell, const char *na) {
     trim(cell);
     cell->bare_number = km_pass_bare_number(cell, cell->end, '\0') == cell->end;
     if (!cell->bare_number)
-        cell->kind = unusual_kind(cell, na);
-    if (cell->quoted && !km_is_number(cell->kind)) { /* quotes keep a name's own blanks */
+        classify_unusual(cell, na);
+    if (cell->quoted && !km_is_number(km_number_kind(cell))) { /* quotes keep a name's own blanks */
         cell->begin = given.begin;
         cell->end = given.end;
     }

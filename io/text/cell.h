@@ -2,7 +2,7 @@
 #ifndef KM_IO_TEXT_CELL_H
 #define KM_IO_TEXT_CELL_H
 
-#include <stdbool.h>
+#include "io/text/lines.h"
 
 typedef enum km_kind {
     KM_CELL_MISSING,
@@ -22,16 +22,34 @@ typedef struct km_cell {
     bool quoted;
     bool bare_number;            /* a sign, digits, one mark and an exponent at most */
     const char *mark, *exponent; /* where a bare number has them, or would have */
+
+    /* Of a cell that is no bare number. */
+    uint32_t unit; /* km_unit_key of its unit, or 0; true and false have one of their own */
+    km_kind inner; /* the kind of its number, when a unit that we do not know makes it a word */
 } km_cell;
 
 static inline bool km_is_number(km_kind kind) {
     return kind >= KM_CELL_PLAIN;
 }
 
+static inline uint32_t km_cell_unit(const km_cell *cell) {
+    return cell->bare_number ? 0 : cell->unit;
+}
+
+/* The cell's kind, if any word after a number is a unit. */
+static inline km_kind km_number_kind(const km_cell *cell) {
+    return km_cell_unit(cell) ? cell->inner : cell->kind;
+}
+
+/* Whether a row that opens with the cell could be a comment. */
+static inline bool km_is_hashed(const km_cell *cell) {
+    return cell->end > cell->begin && *cell->begin == '#' && !cell->quoted && cell->end[-1] != '!';
+}
+
 /* Sets the kind of any cell. `na` lists more words for a missing value, or is NULL. */
 void km_classify(km_cell *cell, const char *na);
 
-/* The cell as a number with that decimal mark, if it is one. */
+/* The cell as a number with that decimal mark, if it is one, and without its unit. */
 bool km_cell_value(const km_cell *cell, char decimal, double *value);
 
 /* The same, with the mark that the cell itself suggests. NaN for what is not a number. */
@@ -42,9 +60,5 @@ bool km_cell_is_one_of(const km_cell *cell, const char *words);
 
 /* The cell's text with its quotes undone, to be freed. NULL when out of memory. */
 char *km_cell_text(const km_cell *cell);
-
-/* The arguments of "%.*s" that show a cell in a message. */
-#define KM_SHOW_CELL(cell)                                                                         \
-    (int)((cell)->end - (cell)->begin > 60 ? 60 : (cell)->end - (cell)->begin), (cell)->begin
 
 #endif

@@ -5,7 +5,8 @@
 
 static bool whole_cell(const km_cell *cell, int64_t *count) {
     double value = km_cell_guess(cell);
-    if (cell->kind != KM_CELL_PLAIN || cell->quoted || !(value >= 0) || value != floor(value))
+    if (cell->kind != KM_CELL_PLAIN || cell->quoted || km_cell_unit(cell) || !(value >= 0) ||
+        value != floor(value))
         return false;
     *count = value < 0x1p63 ? (int64_t)value : INT64_MAX;
     return true;
@@ -14,6 +15,7 @@ static bool whole_cell(const km_cell *cell, int64_t *count) {
 bool km_read_counts(km_text *text) {
     km_scanner row = km_scanner_at(text->dialect, text->top);
     row.dialect.delimiter = ' ';
+    row.dialect.comments = true;
     km_counts counts = {0};
     bool found = km_scan_row(&row) && row.count <= 2 && whole_cell(&row.cells[0], &counts.n) &&
                  (row.count == 1 || (whole_cell(&row.cells[1], &counts.d) && counts.d > 0));
@@ -33,26 +35,4 @@ void km_judge_counts(km_text *text) {
     bool fits = d == 0 ? width > 1 : width == d || (width - 1 == d && width != 2);
     if (!fits)
         text->counts = (km_counts){0};
-}
-
-bool km_demand_lab(const km_reader *reader, km_text *text) {
-    text->dialect.delimiter = ' ';
-    if (!km_read_counts(text) || text->counts.d != 0)
-        return KM_REFUSE(reader, " is not in the lab's format: its first line must hold the "
-                                 "number of points alone");
-    km_scanner row = km_scanner_at(text->dialect, text->body);
-    bool found = km_scan_row(&row);
-    km_scanner_free(&row);
-    if (row.fault)
-        return km_refuse_fault(reader, &row);
-    if (!found)
-        return KM_REFUSE(reader, " has no points after its first line, which claims %" PRId64,
-                         text->counts.n);
-    if (row.count < 2)
-        return KM_REFUSE(reader,
-                         ", line %" PRId64 ": a row needs its number, then its "
-                         "coordinates, between spaces",
-                         row.start.line);
-    text->dialect.width = row.count;
-    return true;
 }

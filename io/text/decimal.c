@@ -1,6 +1,6 @@
 /* A number such as 1.5 or 1,5 settles the decimal mark for the file. A mark that would group
- * thousands in 1,234 is never guessed. */
-#include "io/text/survey.h"
+ * thousands in 1,234 is taken so only when its own column shows the other one. */
+#include "io/text/decimal.h"
 
 #define ADVICE "; give --decimal . or --decimal ,"
 
@@ -22,20 +22,61 @@ static int64_t column_with(const km_table *table, const km_tally *tallies, km_ki
     return -1;
 }
 
-/* The place and text of the column's first cell of that kind. */
-static const char *example(const km_table *table, int64_t j, km_kind kind,
-                           char text[EXAMPLE_CHARS]) {
+typedef bool (*cell_test)(const km_cell *cell, uint32_t sought);
+
+static bool has_kind(const km_cell *cell, uint32_t kind) {
+    return km_number_kind(cell) == kind;
+}
+
+static bool has_unit(const km_cell *cell, uint32_t unit) {
+    return km_cell_unit(cell) == unit;
+}
+
+static bool has_other_unit(const km_cell *cell, uint32_t unit) {
+    return km_is_number(km_number_kind(cell)) && km_cell_unit(cell) != unit;
+}
+
+/* The place and text of the column's first cell that passes the test. */
+static const char *first_cell(const km_table *table, int64_t j, cell_test passes, uint32_t sought,
+                              char text[EXAMPLE_CHARS]) {
     const km_text *layout = table->source->text;
     km_scanner row = km_scanner_at(layout->dialect, layout->body);
     char label[KM_LABEL_CHARS];
-    for (*text = '\0'; !*text && km_scan_row(&row);) {
+    for (*text = '\0'; !*text && km_scan_row(&row) && km_row_fits(&row);) {
         const km_cell *cell = &row.cells[j + layout->lead];
-        if (cell->kind == kind)
+        if (passes(cell, sought))
             snprintf(text, EXAMPLE_CHARS, "line %" PRId64 ", %s: \"%.*s\"", row.start.line,
-                     km_column_label(table, j, label), KM_SHOW_CELL(cell));
+                     km_column_label(table, j, label), KM_SHOW(cell));
     }
     km_scanner_free(&row);
     return text;
+}
+
+static const char *example(const km_table *table, int64_t j, km_kind kind,
+                           char text[EXAMPLE_CHARS]) {
+    return first_cell(table, j, has_kind, kind, text);
+}
+
+bool km_check_units(const km_reader *reader, const km_tally *tallies) {
+    const km_table *table = reader->table;
+    char first[EXAMPLE_CHARS], second[EXAMPLE_CHARS];
+    for (int64_t j = 0; j < table->width; j++)
+        if (is_picked(table, j) && km_mixes_units(&tallies[j]))
+            return KM_REFUSE(reader, " mixes units: %s, but %s%s",
+                             first_cell(table, j, has_unit, tallies[j].unit, first),
+                             first_cell(table, j, has_other_unit, tallies[j].unit, second),
+                             km_hint(reader, "; give them one unit, or --exclude the column"));
+    return true;
+}
+
+/* A picked column whose thousands, if they are that, have no decimal mark beside them, or -1. */
+static int64_t column_in_doubt(const km_table *table, const km_tally *tallies, char decimal) {
+    km_kind grouped = decimal == ',' ? KM_CELL_EITHER_POINT : KM_CELL_EITHER_COMMA;
+    km_kind marked = decimal == ',' ? KM_CELL_COMMA : KM_CELL_POINT;
+    for (int64_t j = 0; j < table->width; j++)
+        if (is_picked(table, j) && tallies[j].kinds[grouped] > 0 && tallies[j].kinds[marked] == 0)
+            return j;
+    return -1;
 }
 
 bool km_choose_decimal(const km_reader *reader, km_text *text, const km_tally *tallies) {
@@ -58,7 +99,7 @@ bool km_choose_decimal(const km_reader *reader, km_text *text, const km_tally *t
     text->decimal = comma >= 0 ? ',' : '.';
 
     km_kind grouped = comma >= 0 ? KM_CELL_EITHER_POINT : KM_CELL_EITHER_COMMA;
-    int64_t doubtful = column_with(table, tallies, grouped, true);
+    int64_t doubtful = column_in_doubt(table, tallies, text->decimal);
     if (doubtful >= 0)
         return KM_REFUSE(reader, ", %s reads two ways, with a decimal mark or with thousands%s",
                          example(table, doubtful, grouped, first), km_hint(reader, ADVICE));

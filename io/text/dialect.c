@@ -6,7 +6,8 @@
 
 typedef struct row_score {
     int64_t count, filled;
-    int64_t cover;  /* bytes of its numbers, each with its delimiter */
+    int64_t cover; /* bytes of its numbers, each with its delimiter */
+    int64_t measures;
     bool has_word;  /* beside a number */
     bool has_rival; /* a word holds the delimiter that competes with this one */
 } row_score;
@@ -15,6 +16,7 @@ typedef struct trial {
     char delimiter;
     row_score total; /* over the rows of the commonest width */
     int rows;        /* of any width */
+    int numbered;    /* those with a number */
     km_scanner stopped;
 } trial;
 
@@ -24,6 +26,7 @@ static row_score score_row(const km_scanner *row, char rival) {
         size_t length = (size_t)(cell->end - cell->begin);
         if (km_is_number(cell->kind))
             score.cover += (int64_t)length + 1;
+        score.measures += km_is_number(cell->kind) && km_cell_unit(cell);
         score.has_word |= cell->kind == KM_CELL_WORD;
         score.has_rival |=
             cell->kind == KM_CELL_WORD && !cell->quoted && memchr(cell->begin, rival, length);
@@ -60,19 +63,24 @@ static trial try_delimiter(const km_text *text, char delimiter, int64_t least_wi
     km_scanner_free(&scanner);
 
     row_score total = {.count = commonest_width(rows, count, least_width)};
+    int numbered = 0;
     for (const row_score *row = rows; row < rows + count; row++) {
+        numbered += row->cover > 0;
         if (row->count != total.count)
             continue;
         total.filled = row->filled > total.filled ? row->filled : total.filled;
         total.cover += row->cover;
+        total.measures += row->measures;
         total.has_word |= row->has_word;
         total.has_rival |= row->has_rival;
     }
-    return (trial){delimiter, total, count, scanner};
+    return (trial){delimiter, total, count, numbered, scanner};
 }
 
 /* Blanks also lie inside the cells of other tables, so they need more than a higher score. */
 static bool blanks_win(const trial *blanks, const trial *best) {
+    if (2 * blanks->numbered <= best->numbered) /* only a title has them */
+        return false;
     if (blanks->total.cover >= 4 * best->total.cover)
         return true;
     bool splits_cells = best->delimiter == '\t' ? blanks->total.has_word : blanks->total.has_rival;
@@ -88,8 +96,20 @@ static trial choose(const km_text *text, char decimal) {
                 best = next;
     }
     trial blanks = try_delimiter(text, ' ', 1, best.delimiter);
+    if (blanks.total.cover == 0 && best.delimiter)
+        return best;
+    /* One column, whose blanks part each number from its unit. */
+    trial lines = try_delimiter(text, '\t', 1, '\0');
+    if (lines.total.count == 1 && lines.total.measures > 0 &&
+        lines.total.measures >= blanks.numbered && lines.total.cover > blanks.total.cover &&
+        lines.total.cover >= best.total.cover)
+        return lines;
     if (blanks.total.cover == 0)
-        return best.delimiter ? best : blanks;
+        return blanks;
+    /* With no header to go by, 1,2 over 3,4 over 5 is as likely a ragged table as one column. */
+    if (best.delimiter == ',' && !decimal && blanks.total.count == 1 &&
+        blanks.numbered == blanks.rows && blanks.total.measures == 0)
+        return best;
     bool comma_is_decimal = best.delimiter == decimal && !blanks.total.has_rival;
     bool past_a_limit = best.stopped.fault >= KM_FAULT_LONG_LINE;
     return !past_a_limit && (comma_is_decimal || blanks_win(&blanks, &best)) ? blanks : best;
@@ -107,10 +127,23 @@ static bool refuse_no_numbers(const km_reader *reader, const trial *best) {
                      km_hint(reader, "; see --delimiter and --skip"));
 }
 
+static trial guess(const km_table_options *options, km_text text, bool with_hashed_lines) {
+    text.dialect.comments |= !with_hashed_lines;
+    return options->delimiter ? try_delimiter(&text, options->delimiter, 1, '\0')
+                              : choose(&text, options->decimal);
+}
+
 bool km_guess_dialect(const km_reader *reader, km_text *text) {
-    const km_table_options *options = reader->options;
-    trial best = options->delimiter ? try_delimiter(text, options->delimiter, 1, '\0')
-                                    : choose(text, options->decimal);
+    trial best = guess(reader->options, *text, false);
+    /* When the rows open with #, the other lines show no table, or only a title's words. */
+    if (best.stopped.passed[KM_COMMENT].count > 0 &&
+        (best.total.cover == 0 || best.delimiter == ' ')) {
+        trial with = guess(reader->options, *text, true);
+        bool outweighs =
+            with.total.cover > 4 * best.total.cover || (best.numbered < 2 && with.numbered > 1);
+        if (outweighs && (best.total.cover == 0 || with.delimiter != ' '))
+            best = with;
+    }
     if (best.total.cover == 0)
         return refuse_no_numbers(reader, &best);
     text->dialect.delimiter = best.delimiter;

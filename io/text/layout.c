@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/text/text.h"
+#include "io/text/units.h"
 
 typedef struct sampled_row {
     km_cursor start, next;
@@ -14,6 +15,9 @@ typedef struct sampled_row {
     int64_t numbers, words, missing; /* in the columns of numbers; in all when it does not fit */
     int64_t names;                   /* cells that would do as a column's name */
     bool has_letter;                 /* in one of those words */
+    int64_t units;                   /* those words that are units, or stand for none */
+    bool has_unit;                   /* and one is more than a dash */
+    km_cursor comment;               /* right above it; line 0 when there is none */
     km_cell first;
     bool is_one_number; /* with its comma as a mark, and no delimiter */
 } sampled_row;
@@ -23,6 +27,11 @@ typedef struct sample {
     int count;
 } sample;
 
+typedef struct ballot {
+    int numbers;  /* above 0 where the rows with numbers have some, and no more words than that */
+    int measures; /* above 0 where most of those have a unit */
+} ballot;
+
 static bool has_number(const km_scanner *row) {
     for (int64_t j = 0; j < row->count; j++)
         if (km_is_number(row->cells[j].kind))
@@ -30,17 +39,18 @@ static bool has_number(const km_scanner *row) {
     return false;
 }
 
-/* Leaves votes[j] above 0 where the rows with numbers have some, and no more words than that. */
-static void vote(const km_text *text, int *votes) {
+static void vote(const km_text *text, ballot *votes) {
     km_scanner row = km_scanner_at(text->dialect, text->top);
     for (int i = 0; km_within_sample(&row, text->top, i) && km_scan_row(&row); i++) {
         if (!km_row_fits(&row) || !has_number(&row))
             continue;
         for (int64_t j = 0; j < text->dialect.width; j++) {
-            if (km_is_number(row.cells[j].kind))
-                votes[j] += KM_SAMPLE_ROWS + 1;
-            else if (row.cells[j].kind == KM_CELL_WORD)
-                votes[j] -= KM_SAMPLE_ROWS;
+            if (km_is_number(row.cells[j].kind)) {
+                votes[j].numbers += KM_SAMPLE_ROWS + 1;
+                votes[j].measures += km_cell_unit(&row.cells[j]) ? 1 : -1;
+            } else if (row.cells[j].kind == KM_CELL_WORD) {
+                votes[j].numbers -= KM_SAMPLE_ROWS;
+            }
         }
     }
     km_scanner_free(&row);
@@ -62,22 +72,37 @@ static bool has_letter(const km_cell *cell) {
     return false;
 }
 
-static sampled_row describe(const km_scanner *scanner, const int *votes) {
+static void count_unit(sampled_row *row, const km_cell *cell) {
+    bool none = km_cell_is_one_of(cell, "-,–,—,--,[-],(-)");
+    bool bracketed = *cell->begin == '(' || *cell->begin == '[';
+    bool is_unit = !none && (bracketed || km_is_unit((km_span){cell->begin, cell->end}));
+    row->units += none || is_unit;
+    row->has_unit |= is_unit;
+}
+
+static sampled_row describe(const km_scanner *scanner, const ballot *votes) {
     sampled_row row = {.start = scanner->start,
                        .next = scanner->next,
                        .count = scanner->count,
                        .filled = scanner->filled,
                        .fits = km_row_fits(scanner),
                        .first = scanner->cells[0]};
+    if (scanner->last_comment.line == row.start.line - 1)
+        row.comment = scanner->last_comment;
     for (int64_t j = 0; j < (row.fits ? scanner->dialect.width : row.count); j++) {
         const km_cell *cell = &scanner->cells[j];
         row.names += is_name(cell, j ? cell - 1 : NULL);
-        if (row.fits && votes[j] <= 0)
+        if (row.fits && votes[j].numbers <= 0)
             continue;
-        row.numbers += km_is_number(cell->kind);
-        row.words += cell->kind == KM_CELL_WORD;
+        /* Above plain numbers, "25%" and "5 min" are names. */
+        bool is_word = cell->kind == KM_CELL_WORD ||
+                       (km_cell_unit(cell) && (!row.fits || votes[j].measures <= 0));
+        row.numbers += km_is_number(cell->kind) && !is_word;
+        row.words += is_word;
         row.missing += cell->kind == KM_CELL_MISSING;
-        row.has_letter |= cell->kind == KM_CELL_WORD && has_letter(cell);
+        row.has_letter |= is_word && has_letter(cell);
+        if (is_word)
+            count_unit(&row, cell);
     }
     km_cell whole = {.begin = row.start.at, .end = scanner->cells[row.count - 1].stop};
     km_classify(&whole, NULL);
@@ -86,14 +111,14 @@ static sampled_row describe(const km_scanner *scanner, const int *votes) {
 }
 
 static bool take_sample(const km_reader *reader, km_text *text, sample *top) {
-    int *votes = calloc((size_t)text->dialect.width, sizeof *votes);
+    ballot *votes = calloc((size_t)text->dialect.width, sizeof *votes);
     if (!votes)
         return km_out_of_memory(reader);
     vote(text, votes);
+    text->dialect.hash_rows = votes[0].numbers < 0;
     km_scanner row = km_scanner_at(text->dialect, text->top);
     for (top->count = 0; km_within_sample(&row, text->top, top->count) && km_scan_row(&row);)
         top->rows[top->count++] = describe(&row, votes);
-    text->dialect.hash_rows = votes[0] < 0;
     km_scanner_free(&row);
     free(votes);
     if (top->count > 0)
@@ -106,9 +131,18 @@ static bool looks_like_data(const sampled_row *row) {
                      : row->numbers > 0 && row->numbers >= row->words;
 }
 
+/* The first rows that open with #, when a header follows them: "# Saved on May 3, 2024". */
+static int count_remarks(const sample *top) {
+    int count = 0;
+    while (count + 2 < top->count && km_is_hashed(&top->rows[count].first))
+        count++;
+    const sampled_row *next = &top->rows[count];
+    return next->fits && next->words > 0 && next->numbers == 0 ? count : 0;
+}
+
 static int find_data(const sample *top) {
     int first = -1;
-    for (int i = 0; i < top->count; i++) {
+    for (int i = count_remarks(top); i < top->count; i++) {
         const sampled_row *row = &top->rows[i];
         bool complete = row->words + row->missing == 0;
         if (row->fits && row->numbers > 0 && (first < 0 || complete)) {
@@ -122,13 +156,20 @@ static int find_data(const sample *top) {
     return first < 0 ? 0 : first;
 }
 
+/* A row of units, under a row that could name them. */
+static bool is_units_row(const sample *top, int i) {
+    const sampled_row *row = &top->rows[i];
+    return i > 0 && row->fits && row->has_unit && row->units == row->words && row->numbers == 0 &&
+           row[-1].fits && row[-1].words >= row->words && row[-1].next.line == row->start.line;
+}
+
 /* The last of the rows above the data with the most names, or -1. */
 static int find_header(const sample *top, int data, int64_t width) {
     int best = -1;
-    for (int i = 0; i < data; i++) {
+    for (int i = count_remarks(top); i < data; i++) {
         const sampled_row *row = &top->rows[i];
         bool is_padded_title = width > 2 && row->filled == 1;
-        if (row->fits && row->words > 0 && !is_padded_title &&
+        if (row->fits && row->words > 0 && !is_padded_title && !is_units_row(top, i) &&
             (best < 0 || row->names >= top->rows[best].names))
             best = i;
     }
@@ -153,16 +194,17 @@ static bool use_header(const km_reader *reader, km_text *text, const sample *top
                        int data) {
     const sampled_row *row = &top->rows[header];
     text->header = row->start;
+    text->dialect.header = row->start.at;
     text->body = row->next;
     bool blanks_split_titles = text->dialect.delimiter == ' ' && row->words > 1;
-    if (header > 0 && row[-1].fits && row[-1].names == row->names && !blanks_split_titles &&
-        row[-1].next.line == row->start.line)
+    if (header > count_remarks(top) && row[-1].fits && row[-1].names == row->names &&
+        !blanks_split_titles && row[-1].next.line == row->start.line)
         return KM_REFUSE(reader,
                          ": lines %" PRId64 " and %" PRId64 " both hold words where the "
                          "rest hold numbers, and only one can be the header%s",
                          row[-1].start.line, row->start.line,
                          km_hint(reader, "; --skip passes over a title"));
-    if (data == header + 2 && looks_like_units(row + 1)) {
+    if (data == header + 2 && (is_units_row(top, header + 1) || looks_like_units(row + 1))) {
         text->body = row[1].next;
         if (!km_note(reader, "passed over line %" PRId64 ", as units", row[1].start.line))
             return false;
@@ -202,9 +244,40 @@ static bool accept_title(const km_reader *reader, const km_text *text, const sam
     return true;
 }
 
+/* "# of rooms,a,b", or the header that NumPy's savetxt writes. */
+static bool take_comment_as_header(km_text *text, km_cursor comment) {
+    km_scanner row = km_scanner_at(text->dialect, comment);
+    row.dialect.header = comment.at;
+    bool fits = comment.line && km_scan_row(&row) && km_row_fits(&row) && row.filled > 1 &&
+                (row.dialect.delimiter != ' ' || row.cells[0].end - row.cells[0].begin > 1);
+    km_scanner_free(&row);
+    if (fits) {
+        text->header = comment;
+        text->dialect.header = comment.at;
+    }
+    return fits;
+}
+
+/* A header that was numbered with the rows: "1,a,b" over rows that open with 2, 3 and so on. */
+static bool is_numbered_header(const sample *top, int data) {
+    const sampled_row *row = &top->rows[data];
+    bool counts = row->fits && row->numbers == 1 && row->words > 0 && data + 2 < top->count;
+    for (int i = data; counts && i < top->count; i++)
+        counts = km_cell_guess(&top->rows[i].first) == i - data + 1;
+    return counts;
+}
+
 static bool guess_layout(const km_reader *reader, km_text *text, const sample *top) {
     int data = find_data(top), header = find_header(top, data, text->dialect.width);
     const sampled_row *row = &top->rows[data];
+    /* In two columns, a padded title looks like a header whose second name is empty. */
+    if ((header < 0 || top->rows[header].filled == 1) && row->words == 0 &&
+        !text->dialect.comments && take_comment_as_header(text, row->comment)) {
+        text->body = row->start;
+        return note_titles(reader, top, data);
+    }
+    if (header < 0 && is_numbered_header(top, data))
+        header = data;
     if (header < 0 && lacks_first_name(text, top, data)) {
         text->header_lacks_first = true;
         header = data - 1;
@@ -225,7 +298,10 @@ static bool guess_layout(const km_reader *reader, km_text *text, const sample *t
         return KM_REFUSE(reader,
                          ", line %" PRId64 " has both words and numbers above columns of "
                          "numbers%s",
-                         row->start.line, km_hint(reader, "; give --header yes or --header no"));
+                         row->start.line,
+                         km_hint(reader, km_is_hashed(&row->first)
+                                             ? "; give --comments, --header yes or --header no"
+                                             : "; give --header yes or --header no"));
     return (data == 0 || accept_title(reader, text, row - 1)) && note_titles(reader, top, data) &&
            km_question_first_row(reader, text);
 }

@@ -5,8 +5,6 @@
 #include "io/text/digits.h"
 #include "io/text/text.h"
 
-#define TOTAL_WORDS "total,totals,total:,sum,grand total"
-
 enum { MOST_SENTINELS = 16 };
 
 typedef struct loader {
@@ -36,7 +34,7 @@ static bool refuse_cell(const loader *load, const km_scanner *row, int64_t colum
     char label[KM_LABEL_CHARS];
     const km_cell *cell = &row->cells[column + load->text->lead];
     return KM_REFUSE(&load->reader, ", line %" PRId64 ", %s: \"%.*s\" %s%s", row->start.line,
-                     km_column_label(load->reader.table, column, label), KM_SHOW_CELL(cell), why,
+                     km_column_label(load->reader.table, column, label), KM_SHOW(cell), why,
                      km_hint(&load->reader, advice));
 }
 
@@ -46,9 +44,11 @@ static bool convert(const loader *load, const km_scanner *row, int64_t column, k
     const km_cell *cell = &row->cells[column + load->text->lead];
     char decimal = load->text->decimal;
     bool missing = cell->kind == KM_CELL_MISSING;
-    if (cell->kind == KM_CELL_WORD)
+    if (km_number_kind(cell) == KM_CELL_WORD)
         return refuse_cell(load, row, column, "is not a number",
-                           "; if it marks a missing value, give --na and --drop-missing");
+                           cell == row->cells && km_is_hashed(cell)
+                               ? "; if the line is a comment, give --comments"
+                               : "; if it marks a missing value, give --na and --drop-missing");
     if (!missing && !km_cell_value(cell, decimal, value))
         return refuse_cell(load, row, column,
                            decimal == '.' ? "is not a number with a decimal point"
@@ -129,31 +129,10 @@ static bool load_blocks(const loader *load) {
     return atomic_load(&first_bad) == blocks;
 }
 
-/* A spreadsheet's last row of totals would be clustered as a far point. */
-static bool note_totals(const km_reader *reader, const km_text *text) {
-    const km_block *last = &text->blocks[text->block_count - 1];
-    km_scanner row = km_scanner_at(text->dialect, last->start);
-    int64_t total_line = 0, such_rows = 0;
-    while (km_scan_row(&row)) {
-        total_line = 0;
-        for (int64_t j = 0; j < row.count; j++)
-            if (row.cells[j].kind == KM_CELL_WORD && km_cell_is_one_of(&row.cells[j], TOTAL_WORDS))
-                total_line = row.start.line;
-        such_rows += total_line > 0;
-    }
-    km_scanner_free(&row);
-    return !total_line || such_rows > 1 ||
-           km_note(reader,
-                   "line %" PRId64 " looks like a row of totals, and is used as data; "
-                   "delete it if so",
-                   total_line);
-}
-
 bool km_load(const km_reader *reader, const km_text *text) {
     km_table *table = reader->table;
     loader load = {.reader = *reader, .text = text};
     km_part_rows(reader, &table->first_row, &table->n);
     return find_sentinels(&load) && km_allocate_values(reader) && km_allocate_weights(reader) &&
-           load_blocks(&load) && (!reader->options->drop_missing || km_drop_missing_rows(reader)) &&
-           note_totals(reader, text);
+           load_blocks(&load) && (!reader->options->drop_missing || km_drop_missing_rows(reader));
 }

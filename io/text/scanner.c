@@ -3,18 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/table.h"
+#include "io/file.h"
 #include "io/text/digits.h"
+#include "io/words.h"
+#include "keymeans.h"
 
 /* What a spreadsheet leaves in a cell. A row that opens with one is no comment. */
 #define SPREADSHEET_ERRORS "#N/A,#DIV/0!,#VALUE!,#REF!,#NAME?,#NUM!,#NULL!"
 
-static bool is_line_end(char c) {
-    return c == '\n' || c == '\r';
-}
-
 static inline bool is_stop(char c, char delimiter) {
-    return c == delimiter || is_line_end(c) || (c == '\t' && delimiter == ' ');
+    return c == delimiter || km_is_line_end(c) || (c == '\t' && delimiter == ' ');
 }
 
 static inline const char *pass_blanks(const char *at, const char *end, char delimiter) {
@@ -29,15 +27,15 @@ static const char *find_stop(const char *at, const char *end, char delimiter) {
     return at;
 }
 
-km_cursor km_pass_line(km_cursor cursor, const char *end) {
-    const char *at = find_stop(cursor.at, end, '\n');
-    if (at < end)
-        at += 1 + (*at == '\r' && end - at > 1 && at[1] == '\n');
-    return (km_cursor){at, cursor.line + 1};
-}
-
 static bool fail(km_scanner *scanner, km_fault fault) {
     scanner->fault = fault;
+    return false;
+}
+
+/* Always false. */
+static bool pass_over(km_scanner *scanner, km_passing kind) {
+    if (scanner->passed[kind].count++ == 0)
+        scanner->passed[kind].first_line = scanner->start.line;
     return false;
 }
 
@@ -48,7 +46,8 @@ static bool scan_quoted(km_scanner *scanner, km_cell *cell, const char *end) {
     for (; at < end; at++) {
         if (*at == '"' && (end - at == 1 || at[1] != '"'))
             break;
-        scanner->next.line += *at == '\r' || (*at == '\n' && at[-1] != '\r');
+        scanner->next.line +=
+            !scanner->dialect.sheet && (*at == '\r' || (*at == '\n' && at[-1] != '\r'));
         at += *at == '"';
     }
     if (at == end)
@@ -141,16 +140,16 @@ static const char *take_numbers(km_scanner *scanner, const char *at, const char 
     return at;
 }
 
-/* Splits the row whose first cell is at `at`. */
-static bool split(km_scanner *scanner, const char *at) {
+/* Adds the cells from `at` to the row's end. */
+static bool split_rest(km_scanner *scanner, const char *at) {
     char delimiter = scanner->dialect.delimiter;
     bool may_be_long = scanner->dialect.end - at > KM_MAX_LINE;
     const char *end = may_be_long ? at + KM_MAX_LINE + 1 : scanner->dialect.end;
-    for (scanner->count = scanner->filled = 0;;) {
+    for (;;) {
         if (scanner->count == scanner->capacity && !grow(scanner))
             return false;
         at = pass_blanks(take_numbers(scanner, at, end), end, delimiter);
-        if (delimiter == ' ' && scanner->count > 0 && (at == end || is_line_end(*at)))
+        if (delimiter == ' ' && scanner->count > 0 && (at == end || km_is_line_end(*at)))
             break;
         km_cell *cell = &scanner->cells[scanner->count++];
         if (!scan_cell(scanner, cell, at, end))
@@ -158,7 +157,7 @@ static bool split(km_scanner *scanner, const char *at) {
         if (cell->end > cell->begin)
             scanner->filled = scanner->count;
         at = cell->stop;
-        if (at == end || is_line_end(*at))
+        if (at == end || km_is_line_end(*at))
             break;
         at++;
     }
@@ -169,32 +168,70 @@ static bool split(km_scanner *scanner, const char *at) {
     return true;
 }
 
-/* A line that opens with # is a comment, unless that is a column's name or a cell's own text. */
+/* The first cell is a word, even one such as 1984 or "so. A few of GloVe's words hold spaces. */
+static bool split_words(km_scanner *scanner, const char *at) {
+    const char *end = scanner->dialect.end;
+    km_cursor after = scanner->start;
+    km_span line = km_take_line(&after, end), rest = line, word = {at, at};
+    int64_t tokens = 0;
+    for (; km_has_more(&rest); tokens++)
+        km_take_token(&rest);
+    word.end = km_take_token(&line).end;
+    for (int64_t spare = tokens - scanner->dialect.width; spare > 0; spare--) {
+        km_span token = km_take_token(&line);
+        km_cell cell = {.begin = token.begin, .end = token.end};
+        if (km_pass_bare_number(&cell, token.end, ' ') == token.end)
+            break; /* a ragged row */
+        word.end = token.end;
+    }
+    if (scanner->capacity == 0 && !grow(scanner))
+        return false;
+    scanner->cells[0] = (km_cell){word.begin, word.end, word.end, .kind = KM_CELL_WORD};
+    scanner->count = scanner->filled = 1;
+    return split_rest(scanner, word.end);
+}
+
+static bool split(km_scanner *scanner, const char *at) {
+    if (scanner->dialect.words)
+        return split_words(scanner, at);
+    scanner->count = scanner->filled = 0;
+    return split_rest(scanner, at);
+}
+
+/* Whether a line that opens with # has the table's width, and values where a comment has prose. */
+static bool has_shape_of_row(const km_scanner *row) {
+    const km_dialect *dialect = &row->dialect;
+    const km_cell *first = row->cells;
+    if (row->filled < 2 || (dialect->width > 0 && !km_row_fits(row)))
+        return false;
+    int64_t values = 0;
+    for (const km_cell *cell = first + 1; cell < first + row->filled; cell++)
+        values += cell->kind != KM_CELL_WORD && cell->end > cell->begin;
+    bool alone = first->end == first->begin + 1;
+    if (dialect->words || (alone && dialect->delimiter == ' '))
+        return dialect->hash_rows && values == row->filled - 1;
+    bool is_tag = !alone && first->begin[1] != ' ' && first->begin[1] != '#';
+    return values > 0 || (is_tag && (dialect->hash_rows || km_is_digit(first->begin[1])));
+}
+
 static bool split_unless_comment(km_scanner *scanner, const char *at) {
     const km_dialect *dialect = &scanner->dialect;
     km_cell first = {.begin = at, .end = find_stop(at, dialect->end, dialect->delimiter)};
-    bool alone = first.end == at + 1;
-    bool is_name = alone && dialect->delimiter != ' ';
-    bool is_text = !alone && dialect->hash_rows && at[1] != ' ' && at[1] != '#';
-    if (km_cell_is_one_of(&first, SPREADSHEET_ERRORS))
+    if (scanner->start.at == dialect->header || km_cell_is_one_of(&first, SPREADSHEET_ERRORS))
         return split(scanner, at);
-    if ((is_name || is_text) && split(scanner, at) && scanner->filled > 1 &&
-        (dialect->width == 0 || km_row_fits(scanner)))
+    if (!dialect->comments && split(scanner, at) && has_shape_of_row(scanner))
         return true;
     scanner->fault = KM_FAULT_NONE;
     scanner->next = km_pass_line(scanner->start, dialect->end);
-    return false;
+    scanner->last_comment = scanner->start;
+    return pass_over(scanner, KM_COMMENT);
 }
 
 /* A row with nothing in it counts when it stands for missing values. */
 static bool keeps_bare_row(km_scanner *scanner) {
-    if (scanner->dialect.width == 0 || !km_row_fits(scanner))
-        return false;
-    if (scanner->dialect.keep_bare_rows || scanner->count == 1)
-        return true;
-    if (!scanner->first_bare_line)
-        scanner->first_bare_line = scanner->start.line;
-    return false;
+    bool fits = scanner->dialect.width > 0 && km_row_fits(scanner);
+    return (fits && (scanner->dialect.keep_bare_rows || scanner->count == 1)) ||
+           pass_over(scanner, KM_BARE_ROW);
 }
 
 bool km_scan_row(km_scanner *scanner) {
@@ -203,11 +240,13 @@ bool km_scan_row(km_scanner *scanner) {
         scanner->start = scanner->next;
         const char *at = pass_blanks(scanner->start.at, end, scanner->dialect.delimiter);
         bool end_of_file_mark = end - at == 1 && *at == '\x1A'; /* from DOS */
-        if (at == end || is_line_end(*at) || end_of_file_mark)
+        if (at == end || km_is_line_end(*at) || end_of_file_mark) {
             scanner->next = km_pass_line(scanner->start, end);
-        else if (*at == '#' ? split_unless_comment(scanner, at) : split(scanner, at))
-            if (scanner->filled > 0 || keeps_bare_row(scanner))
-                return true;
+            pass_over(scanner, KM_BLANK_LINE);
+        } else if ((*at == '#' ? split_unless_comment(scanner, at) : split(scanner, at)) &&
+                   (scanner->filled > 0 || keeps_bare_row(scanner))) {
+            return true;
+        }
     }
     return false;
 }

@@ -7,19 +7,25 @@
 
 #include "io/text/cell.h"
 
-typedef struct km_cursor {
-    const char *at;
-    int64_t line; /* from 1 */
-} km_cursor;
-
 typedef struct km_dialect {
-    const char *end; /* of the file */
+    const char *end;    /* of the rows */
+    const char *header; /* the start of a line that is no comment, however it opens */
     const char *na;
     char delimiter;      /* ' ' is any run of blanks */
     int64_t width;       /* cells in a row, or 0 while that is unknown */
-    bool hash_rows;      /* the first column is text, so "#word" may open a row */
+    bool comments;       /* a line that opens with # is a comment, whatever its shape */
+    bool hash_rows;      /* the first column is text, so "#word" may open a row of words */
+    bool words;          /* a row opens with a word of any characters, as word vectors do */
+    bool sheet;          /* lines are a sheet's rows, so a line end in quotes starts none */
     bool keep_bare_rows; /* a row of delimiters alone is a row of missing values */
 } km_dialect;
+
+/* Lines that are no rows. */
+typedef enum km_passing { KM_BLANK_LINE, KM_COMMENT, KM_BARE_ROW, KM_PASSINGS } km_passing;
+
+typedef struct km_passed {
+    int64_t count, first_line;
+} km_passed;
 
 typedef enum km_fault {
     KM_FAULT_NONE = 0,
@@ -36,8 +42,9 @@ typedef struct km_scanner {
     const char *stop;      /* no row starts here or later */
     km_cell *cells;
     int64_t count, capacity;
-    int64_t filled;          /* cells up to the last that is not empty */
-    int64_t first_bare_line; /* the first row of delimiters that was passed over, or 0 */
+    int64_t filled; /* cells up to the last that is not empty */
+    km_passed passed[KM_PASSINGS];
+    km_cursor last_comment;
     km_fault fault;
 } km_scanner;
 
@@ -54,8 +61,5 @@ bool km_scan_row(km_scanner *scanner);
 static inline bool km_row_fits(const km_scanner *row) {
     return row->count >= row->dialect.width && row->filled <= row->dialect.width;
 }
-
-/* The start of the next line. */
-km_cursor km_pass_line(km_cursor cursor, const char *end);
 
 #endif

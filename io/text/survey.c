@@ -1,7 +1,9 @@
 /* Every row has a say in what a column holds, so that a late surprise cannot be misread. */
-#include "io/text/survey.h"
-
 #include <stdlib.h>
+
+#include "io/text/decimal.h"
+#include "io/text/roles.h"
+#include "io/text/totals.h"
 
 /* "n 2" above two columns. */
 static bool may_be_point(const km_text *text) {
@@ -35,12 +37,20 @@ static bool check_counts(const km_reader *reader, km_text *text, km_tally *talli
     return refuse_count(reader, text, found);
 }
 
-static bool find_row_numbers(const km_reader *reader, km_text *text, const km_tally *first) {
-    bool demanded = reader->table->format == KM_FORMAT_LAB;
-    if (demanded && !first->whole)
-        return KM_REFUSE(reader, " is not in the lab's format: each row must open with its number");
-    text->lead =
-        demanded || (text->counts.line && text->counts.d != text->dialect.width && first->rising);
+static bool tally_without_totals(const km_reader *reader, km_text *text, km_tally *tallies) {
+    const char *end = text->dialect.end;
+    return km_tally_rows(reader, text, tallies) && km_cut_totals(reader, text, tallies) &&
+           (text->dialect.end == end || km_tally_rows(reader, text, tallies));
+}
+
+/* Under a line of counts, the rows may open with their numbers. */
+static bool tally_counted(const km_reader *reader, km_text *text, km_tally *tallies) {
+    text->watched[0] = true;
+    if (!km_tally_rows(reader, text, tallies) || !check_counts(reader, text, tallies))
+        return false;
+    text->watched[0] = false;
+    text->lead = text->counts.line && text->counts.d != text->dialect.width &&
+                 tallies->series.rising && tallies->series.count == reader->table->total_rows;
     if (text->lead)
         reader->table->format = KM_FORMAT_LAB;
     return true;
@@ -51,13 +61,17 @@ bool km_survey(const km_reader *reader, km_text *text) {
     if (text->counts.n > (text->dialect.end - text->body.at) / width && !may_be_point(text))
         return refuse_count(reader, text, "the file is too small to hold them");
     km_tally *tallies = calloc((size_t)width, sizeof *tallies);
-    if (!tallies)
-        return km_out_of_memory(reader);
-    bool done = km_tally_rows(reader, text, tallies) &&
-                (!text->counts.line || check_counts(reader, text, tallies)) &&
-                find_row_numbers(reader, text, tallies) &&
-                km_choose_columns(reader, text, tallies + text->lead) &&
-                km_choose_decimal(reader, text, tallies + text->lead);
+    text->watched = calloc((size_t)width, sizeof *text->watched);
+    bool done = false;
+    if (!tallies || !text->watched)
+        km_out_of_memory(reader);
+    else if (text->counts.line)
+        done = tally_counted(reader, text, tallies) && km_name_columns(reader, text);
+    else
+        done = km_name_columns(reader, text) && tally_without_totals(reader, text, tallies);
+    done = done && km_choose_columns(reader, text, tallies + text->lead) &&
+           km_check_units(reader, tallies + text->lead) &&
+           km_choose_decimal(reader, text, tallies + text->lead);
     free(tallies);
     return done;
 }

@@ -1,11 +1,12 @@
 /* The first pass. Threads tally a block each, on the guess that it starts after the first line end
  * past a multiple of the block size. The blocks are then joined in order, and one whose guess fell
  * inside quotes is tallied again from where the block before it really ended. */
+#include "io/text/tally.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
-#include "io/text/survey.h"
+#include <string.h>
 
 /* The fuzzer's inputs are small, so it sets a small one. */
 #ifndef KM_BLOCK_BYTES
@@ -16,65 +17,90 @@
 typedef struct stretch {
     km_cursor begin, end; /* its first row, and the first after it */
     int64_t rows;
-    int64_t bare_line, bare_line_inside; /* the first row of delimiters; the same if rows follow */
+    km_passed passed[KM_PASSINGS];
     km_tally *tallies;
 } stretch;
 
 static stretch empty_stretch(km_cursor at, km_tally *tallies, int64_t width) {
     for (int64_t j = 0; j < width; j++)
-        tallies[j] =
-            (km_tally){.whole = true, .rising = true, .counting = true, .first = NAN, .last = NAN};
+        tallies[j] = (km_tally){.series = {.whole = true, .rising = true, .counting = true}};
     return (stretch){.begin = at, .end = at, .tallies = tallies};
 }
 
-/* Carries the column's numbering on into numbers from `first` to `last`. */
-static void follow_numbering(km_tally *tally, double first, double last) {
-    bool started = !isnan(tally->first);
-    tally->rising &= tally->whole && (!started || first > tally->last);
-    tally->counting &= tally->rising && (!started || first == tally->last + 1);
-    tally->first = started ? tally->first : first;
-    tally->last = last;
+static void join_series(km_series *all, const km_series *next) {
+    all->whole &= next->whole;
+    all->rising &= next->rising;
+    all->counting &= next->counting;
+    if (next->count == 0)
+        return;
+    bool started = all->count > 0;
+    all->rising &= !started || next->first > all->last;
+    all->counting &= !started || next->first == all->last + 1;
+    all->first = started ? all->first : next->first;
+    all->last = next->last;
+    all->least = started && all->least < next->least ? all->least : next->least;
+    all->most = started && all->most > next->most ? all->most : next->most;
+    all->count += next->count;
+    all->sum += next->sum;
+    all->squares += next->squares;
 }
 
-static void tally_row(km_tally *tallies, const km_scanner *row) {
+static void follow(km_series *series, double value) {
+    bool whole = value == floor(value);
+    uint64_t bits = fabs(value) < 0x1p63 ? (uint64_t)(int64_t)value : 0;
+    if (isnan(value))
+        series->counting = false;
+    else
+        join_series(series, &(km_series){1, whole, whole, whole, value, value, value, value, bits,
+                                         bits * bits});
+}
+
+static void join_unit(km_tally *tally, uint32_t unit) {
+    tally->units_differ |= tally->unit && unit && tally->unit != unit;
+    tally->unit = tally->unit ? tally->unit : unit;
+}
+
+static void tally_row(km_tally *tallies, const bool *watched, const km_scanner *row) {
     const km_cell *cells = row->cells;
     for (int64_t j = 0, width = row->dialect.width; j < width; j++) {
         km_tally *tally = &tallies[j];
-        tally->kinds[cells[j].kind]++;
-        if ((j == 0 ? tally->whole : tally->rising) && row->filled > 0) {
-            double value = km_cell_guess(&cells[j]);
-            tally->whole &= value == floor(value);
-            follow_numbering(tally, value, value);
+        tally->kinds[km_number_kind(&cells[j])]++;
+        if (km_cell_unit(&cells[j])) {
+            tally->measures++;
+            tally->unknown += cells[j].kind == KM_CELL_WORD;
+            join_unit(tally, cells[j].unit);
         }
+        if ((watched[j] || tally->series.counting) && row->filled > 0)
+            follow(&tally->series, km_cell_guess(&cells[j]));
     }
 }
 
 /* The rows that start from `start` to before `stop`. False leaves the scanner on a bad one. */
-static bool tally_block(km_scanner *row, km_cursor start, const char *stop, stretch *block) {
+static bool tally_block(const km_text *text, km_scanner *row, km_cursor start, const char *stop,
+                        stretch *block) {
     *block = empty_stretch(start, block->tallies, row->dialect.width);
     row->next = start;
     row->stop = stop;
     row->fault = KM_FAULT_NONE;
-    row->first_bare_line = 0;
+    memset(row->passed, 0, sizeof row->passed);
     for (; km_scan_row(row); block->rows++) {
         if (!km_row_fits(row))
             return false;
-        tally_row(block->tallies, row);
-        block->bare_line_inside = row->first_bare_line;
+        tally_row(block->tallies, text->watched, row);
     }
     block->end = row->next;
-    block->bare_line = row->first_bare_line;
+    memcpy(block->passed, row->passed, sizeof row->passed);
     return !row->fault;
 }
 
 static void join_tally(km_tally *all, const km_tally *next) {
     for (int kind = 0; kind < KM_CELL_KINDS; kind++)
         all->kinds[kind] += next->kinds[kind];
-    all->whole &= next->whole;
-    all->rising &= next->rising;
-    all->counting &= next->counting;
-    if (!isnan(next->first))
-        follow_numbering(all, next->first, next->last);
+    all->measures += next->measures;
+    all->unknown += next->unknown;
+    all->units_differ |= next->units_differ;
+    join_unit(all, next->unit);
+    join_series(&all->series, &next->series);
 }
 
 /* A guessed block counts its lines from 1. */
@@ -84,11 +110,12 @@ static void join(stretch *all, const stretch *block, km_text *text) {
         text->blocks[text->block_count++] = (km_block){all->end, all->rows};
         for (int64_t j = 0; j < text->dialect.width; j++)
             join_tally(&all->tallies[j], &block->tallies[j]);
-        if (all->bare_line || block->bare_line_inside)
-            all->bare_line_inside = all->bare_line ? all->bare_line : block->bare_line + shift;
     }
-    if (!all->bare_line && block->bare_line)
-        all->bare_line = block->bare_line + shift;
+    for (int kind = 0; kind < KM_PASSINGS; kind++) {
+        if (all->passed[kind].count == 0)
+            all->passed[kind].first_line = block->passed[kind].first_line + shift;
+        all->passed[kind].count += block->passed[kind].count;
+    }
     all->rows += block->rows;
     all->end = (km_cursor){block->end.at, block->end.line + shift};
 }
@@ -100,6 +127,12 @@ static bool refuse_row(const km_reader *reader, const km_scanner *row, bool is_f
     const char *advice = is_first ? km_hint(reader, "; see --delimiter and --skip") : "";
     if (row->count < width && row->next.at == row->dialect.end)
         advice = "; is the file truncated?";
+    if (row->count == 1 && row->cells[0].kind == KM_CELL_WORD && !is_first)
+        advice = km_hint(reader, "; if the file is not truncated, --footer passes over last lines");
+    if (width == 2 && row->count == 1 && row->dialect.delimiter == ',' && !reader->table->named &&
+        km_is_number(row->cells[0].kind))
+        advice =
+            km_hint(reader, "; if each line is one number, give --delimiter space and --decimal");
     return KM_REFUSE(reader,
                      ", line %" PRId64 ": a ragged row, with %" PRId64 " cell%s where the "
                      "others have %" PRId64 "%s",
@@ -116,7 +149,7 @@ static bool guess_block(const km_text *text, int64_t index, km_scanner *row, str
     const char *stop = block_edge(text, index + 1);
     if (index > 0)
         start.at = km_pass_line((km_cursor){start.at - 1, 0}, stop).at;
-    return block->tallies && tally_block(row, start, stop, block);
+    return block->tallies && tally_block(text, row, start, stop, block);
 }
 
 static bool settle_block(const km_reader *reader, km_text *text, int64_t index, bool guessed,
@@ -124,7 +157,7 @@ static bool settle_block(const km_reader *reader, km_text *text, int64_t index, 
     if (!block->tallies)
         return km_out_of_memory(reader);
     if ((!guessed || block->begin.at != all->end.at) &&
-        !tally_block(row, all->end, block_edge(text, index + 1), block))
+        !tally_block(text, row, all->end, block_edge(text, index + 1), block))
         return refuse_row(reader, row, all->rows + block->rows == 0);
     join(all, block, text);
     return true;
@@ -162,10 +195,6 @@ bool km_tally_rows(const km_reader *reader, km_text *text, km_tally *tallies) {
     if (!tally_blocks(reader, text, blocks, &all))
         return false;
     reader->table->total_rows = all.rows;
-    if (all.rows == 0)
-        return KM_REFUSE(reader, " has a header and no rows");
-    return !all.bare_line_inside ||
-           km_note(reader, "passed over rows of empty cells, first on line %" PRId64 "%s",
-                   all.bare_line_inside,
-                   km_hint(reader, "; with --drop-missing they get the label -1"));
+    memcpy(text->passed, all.passed, sizeof all.passed);
+    return all.rows > 0 || KM_REFUSE(reader, " has a header and no rows");
 }

@@ -39,35 +39,11 @@ bool km_refuse_fault(const km_reader *reader, const km_scanner *scanner) {
     }
 }
 
-static km_cursor find_top(const km_file *file, int64_t skip) {
-    const char *end = file->bytes + file->size;
-    km_cursor top = {file->bytes + km_file_mark(file), 1};
-    while (top.line <= skip && top.at < end)
-        top = km_pass_line(top, end);
-    return top;
-}
-
-bool km_read_text(const km_reader *reader) {
-    km_table *table = reader->table;
-    const km_table_options *options = reader->options;
-    const km_file *file = &table->source->file;
-    km_text *text = table->source->text = calloc(1, sizeof *text);
-    if (!text)
-        return km_out_of_memory(reader);
-    table->type = options->type ? options->type : KM_FLOAT64;
-    text->dialect = (km_dialect){.end = file->bytes + file->size, .na = options->na};
-    text->top = find_top(file, options->skip);
-
-    bool laid_out = table->format == KM_FORMAT_LAB
-                        ? km_demand_lab(reader, text)
-                        : km_guess_dialect(reader, text) && km_find_layout(reader, text);
-    text->dialect.keep_bare_rows = options->drop_missing;
-    return laid_out && km_survey(reader, text) && km_load(reader, text);
-}
-
 void km_text_free(km_text *text) {
-    if (text)
-        free(text->blocks);
+    if (!text)
+        return;
+    free(text->blocks);
+    free(text->watched);
     free(text);
 }
 

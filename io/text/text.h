@@ -5,7 +5,7 @@
  *   survey.c   one pass over all rows: their number, what each column holds, the decimal mark
  *   load.c     a second pass, which converts the chosen columns
  *
- * Both passes work block by block, in parallel.
+ * read.c runs them. Both passes work block by block, in parallel.
  */
 #ifndef KM_IO_TEXT_TEXT_H
 #define KM_IO_TEXT_TEXT_H
@@ -41,11 +41,13 @@ typedef struct km_text {
     km_counts counts;
     bool header_lacks_first; /* R names no column of row names */
     int lead;                /* 1 when the lab's row numbers come before column 1 */
+    bool *watched;       /* [width] the columns whose numbers the first pass follows to the end */
+    const bool *nominal; /* [width] for ARFF, while it is read */
+    km_passed passed[KM_PASSINGS]; /* in the body */
     km_block *blocks;
     int64_t block_count;
 } km_text;
 
-bool km_read_text(const km_reader *reader);
 void km_text_free(km_text *text);
 
 /* The line on which a row of data starts. */
@@ -68,8 +70,8 @@ bool km_read_counts(km_text *text);
 /* Takes that line as counts, or leaves it to be data, by the width of the rows. */
 void km_judge_counts(km_text *text);
 
-/* Sets the dialect and the layout for a file that must be in the lab's format. */
-bool km_demand_lab(const km_reader *reader, km_text *text);
+/* vectors.c: sets the dialect and the layout, if the text is word vectors. */
+bool km_find_vectors(km_text *text);
 
 /* numeric_header.c: fails, or leaves a note, when a first row of numbers may be a header. */
 bool km_question_first_row(const km_reader *reader, const km_text *text);

@@ -1,15 +1,15 @@
 #!/bin/sh
 # Fuzzes one reader with libFuzzer under ASan and UBSan. Needs clang, and NumPy for the seeds.
 #
-#     tests/fuzz/run.sh text|npy|fvecs|model [SECONDS]
+#     tests/fuzz/run.sh text|arff|libsvm|npy|fvecs|model [SECONDS]
 #
 # The program, the corpus and any failing input are kept in build-fuzz/READER.
 set -eu
 cd "$(dirname "$0")/../.."
-reader=${1:?name a reader: text, npy, fvecs or model}
+reader=${1:?name a reader: text, arff, libsvm, npy, fvecs or model}
 folder=build-fuzz/$reader
 case $reader in
-text | npy | fvecs) target="tests/fuzz/table.c -DFUZZ_FORMAT=KM_FORMAT_$(echo "$reader" | tr a-z A-Z)" ;;
+text | arff | libsvm | npy | fvecs) target="tests/fuzz/table.c -DFUZZ_FORMAT=KM_FORMAT_$(echo "$reader" | tr a-z A-Z)" ;;
 model) target=tests/fuzz/model.c ;;
 *) echo "no such reader: $reader" >&2 && exit 2 ;;
 esac

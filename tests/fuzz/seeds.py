@@ -16,7 +16,11 @@ TEXT = [
     '"a" "b"\n"1" 1 2\n"2" 3 4\n',
     ",0,1\n0,1.5,2.5\n1,3.5,4.5\n",
     "#|a|2019|2020\n1|#N/A|1 234|\u22121\n2|inf|1'234|?\n",
+    'id,year,v,ok\n7,2001,"$1,234.50",True\n3,2002,($2),false\n',
+    "# of rooms,h,w\n-,cm,kg\n# 1 x,3 m/s,2%\ny,4 m/s,3%\nTotal,7,5\n",
+    '3 2\n"so 1.5 2\n# 3 4\n. . . 5 6\n',
 ]
+ARFF = "@relation r\n@attribute 'a' real\n@attribute c {x,y}\n@data\n1,'x\\''\n% c\n{0 2}\n?,y\n"
 MODEL = "# keymeans model 1\n# clusters: 2\n# type: {}\n# metric: {}\n{}{}\n1,2\n3,4\n# end\n"
 SCALING = (
     "# scaling: standardized\n# mean: 1,2\n# scale: 2,2\n# standardized: 0,0\n# standardized: 1,1\n"
@@ -39,6 +43,8 @@ def seeds(reader):
     grid = np.arange(6).reshape(2, 3)
     files = {
         "text": [text.encode() for text in TEXT],
+        "arff": [ARFF.encode()],
+        "libsvm": [b"0 1:0.5 3:2\n-1 qid:1 0:1e3 # why\n"],
         "npy": [
             npy(grid.astype(t, order=o)) for t in ("f2", "f4", ">f8", "i8", "u1") for o in "CF"
         ],

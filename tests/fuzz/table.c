@@ -4,6 +4,7 @@
 
 #include "io/labelled.h"
 #include "io/number.h"
+#include "io/table.h"
 #include "io/text/digits.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -30,8 +31,8 @@ static km_table_options options_from(unsigned first, unsigned second) {
         .part = second >> 6 == 2,
         .parts = second >> 6 == 2 ? 3 : 0,
     };
-    if (options.format == KM_FORMAT_TEXT && second >> 6 == 3)
-        options.format = KM_FORMAT_LAB;
+    options.comments = options.footer.given = second >> 6 == 3;
+    options.footer.lines = options.footer.given;
     return options;
 }
 
@@ -47,12 +48,15 @@ static void check_values(const km_table *table) {
         REQUIRE(*km_table_place(table, table->n - 1, table->d - 1, place, sizeof place));
 }
 
-static void write_again(const km_table *table) {
+static void write_again(const km_table *table, const char *path, bool in_place) {
+    km_io_error error;
+    if (!km_labelled_check(table, path, in_place, &error))
+        return;
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     int32_t *labels = calloc((size_t)table->total_rows, sizeof *labels);
-    km_labelled *labelled = km_labelled_begin(table, out, "out.csv");
+    km_labelled *labelled = km_labelled_begin(table, out, path, in_place);
     REQUIRE(labelled && km_labelled_rows(labelled, labels, table->total_rows));
     km_labelled_free(labelled);
     fclose(out);
@@ -82,7 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     km_io_error error = {"", 0};
     if (km_table_parse(&table, "input", bytes, size - 2, &options, &error)) {
         check_values(&table);
-        write_again(&table);
+        write_again(&table, "out.csv", false);
+        write_again(&table, "out.xlsx", false);
+        write_again(&table, "input", true);
         km_table_free(&table);
     } else {
         REQUIRE(*error.message && !strchr(error.message, '\n') && error.system_code == 0);

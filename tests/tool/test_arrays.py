@@ -18,6 +18,16 @@ def test_types_and_orders(tool, kind, order):
     assert tool.json("fit a.npy -k 1")["type"] == ("float32" if narrow else "float64")
 
 
+@pytest.mark.parametrize("descr", ["u1", "f8", "d", "int16"])
+def test_a_type_without_a_byte_order(tool, descr):
+    with open(tool.folder / "a.npy", "wb") as file:
+        header = {"descr": descr, "fortran_order": False, "shape": (3,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(np.array([1, 2, 6], descr).tobytes())
+    assert np.load(tool.folder / "a.npy").tolist() == [1, 2, 6]
+    assert tool.json("fit a.npy -k 1")["centroids"] == [[3]]
+
+
 def test_every_finite_float16(tool):
     values = np.arange(2**16).astype(np.uint16).view(np.float16)
     row = values[np.isfinite(values)][None]

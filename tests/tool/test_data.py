@@ -21,6 +21,17 @@ def test_restarts_reach_the_best_known(tool, data_dir, name, options, n, best):
     assert result["n"] == n and result["inertia"] == pytest.approx(best, rel=1e-3)
 
 
+def test_our_own_labels_are_no_column(tool, data_dir):
+    tool.run("fit -k 8 -o i.csv", data_dir / "data/iris.csv")
+    assert sorted(tool.json("fit i.csv -k 3 --n-init 20")["sizes"]) == [38, 50, 62]
+    assert 'earlier run: "cluster"' in tool.notes
+
+
+def test_the_penguins_year_is_no_column(tool, data_dir):
+    result = tool.json("fit -k 3 --drop-missing --standardize", data_dir / "data/penguins.csv")
+    assert (result["n"], result["d"]) == (342, 4) and 'as dates: "year"' in tool.notes
+
+
 @pytest.mark.parametrize(
     ("name", "k", "published"),
     [

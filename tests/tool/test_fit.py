@@ -155,3 +155,11 @@ def test_the_manuals_model(tool, repo_dir):
     )
     result = tool.json("predict - --model m.csv", input=b"width,length\n3,6.5\n")
     assert result["sizes"] == [0, 1] and result["inertia"] == 0.25
+
+
+@pytest.mark.parametrize("kind", ["plain", "standardized", "cosine"])
+def test_a_model_of_format_1_predicts_its_labels(tool, repo_dir, kind):
+    """keymeans 0.1.0 generated the points, and saved each model with its labels."""
+    folder = repo_dir / "tests/tool/models"
+    labels = tool.run("predict --labels - --model", folder / f"{kind}.csv", folder / "points.csv")
+    assert labels == (folder / f"{kind}.txt").read_bytes()

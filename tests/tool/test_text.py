@@ -1,6 +1,5 @@
 """Text as people save it: the same points, or a message that names the cause."""
 
-import gzip
 import subprocess
 
 import numpy as np
@@ -26,7 +25,7 @@ SAME = {
     "CR": "a,b\r1.5,2.25\r-3,40\r7,0.125\r",
     "no last newline": "a,b\n1.5,2.25\n-3,40\n7,0.125",
     "blank lines": "\n\na,b\n\n1.5,2.25\n  \n-3,40\n,\n7,0.125\n\n,\n",
-    "comments": "# by me, today\na,b\n1.5,2.25\n#9,9\n-3,40\n  # it's \"so\n7,0.125\n",
+    "comments": "# by me, today\na,b\n1.5,2.25\n#9,9,9\n-3,40\n  # it's \"so\n7,0.125\n",
     "title": "Survey of 2024\n\na,b\n1.5,2.25\n-3,40\n7,0.125\n",
     "padded title": "Survey,\nRows:,3\n,\na,b\n1.5,2.25\n-3,40\n7,0.125\n",
     "title, no header": "My survey data\n1.5 2.25\n-3 40\n7 0.125\n",
@@ -38,7 +37,7 @@ SAME = {
     "quotes": '"a","n, ""x""","b"\n"1.5","p,\nq",2.25\n-3,"""",40\n7,5" nail,0.125\n',
     "text with numbers": "n\ta\tb\nroom 1\t1.5\t2.25\nroom 2\t-3\t40\nroom 3\t7\t0.125\n",
     "accents": "größe,阔,b\n1.5,é,2.25\n\u22123,ü,\u00a040\n7,ß,0.125\n",
-    "Latin-1": "größe,n,b\n1.5,é,2.25\n-3,ü,40\n7,ß,0.125\n".encode("latin-1"),
+    "Latin-1 in cells": "a,n,b\n1.5,é,2.25\n-3,ü,40\n7,ß,0.125\n".encode("latin-1"),
     "cells that open with #": "#,c,a,b\n1,x,1.5,2.25\n2,y,-3,40\n3,z,7,0.125\n",
     "rows that open with #": "c,a,b\n#f00,1.5,2.25\nred,-3,40\n#00f,7,0.125\n",
     "the lab's": "3\n1 1.5 2.25\n2 -3 4e+01\n3 7.0 0.125",
@@ -79,6 +78,7 @@ REFUSED = {
     "a header of names and numbers": ("a,7\n1,2\n3,4\n", "--header"),
     "a short row": ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: a ragged row, with 2 cells"),
     "a long row": ("1,2\n4,5,6\n6,7\n", "line 2: a ragged row, with 3 cells"),
+    "a short last row": ("1,2\n3,4\n5\n", "line 3: a ragged row"),
     "a short first row": ("1,2\n4,5,6\n6,7,8\n", "line 1: a ragged row"),
     "truncated": ("a,b,c\n1,2,3\n4,5,6\n7,8", "truncated"),
     "truncated in quotes": ('a,b\n1,"x"\n2,"y', "line 3: a quote is never closed"),
@@ -93,8 +93,7 @@ REFUSED = {
     "only text": ("a,b\nx,y\n", "no column of numbers"),
     "UTF-16": ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
     "UTF-16 with no mark": ("a,b\n1,2\n".encode("utf-16-be"), "UTF-16"),
-    "gzip": (gzip.compress(b"1,2\n"), "gzip"),
-    "xlsx": (b"PK\3\4\x14\0\0\0", "spreadsheet"),
+    "zip": (b"PK\3\4\x14\0\0\0", "spreadsheet"),
     "xls": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "spreadsheet"),
     "binary": (np.arange(99.0).tobytes(), "binary"),
     "too wide": ("1," * (2**20 + 5) + "1\n", "more columns than the limit"),
@@ -137,15 +136,13 @@ def test_options_settle_it(tool, content, options, points):
     [
         ("n,when,a\nx,2024-01-31,1\ny,2024-02-01,2\n", 'left out as text: "n", "when"'),
         ("a,e\n1,\n2,NA\n", 'left out as empty: "e"'),
-        (SAME["id"], 'left out as row numbers: "ID"'),
+        (SAME["id"], 'left out as identifiers: "ID"'),
         (SAME["pandas"], "left out as row numbers: column 1"),
         (SAME["title"], "passed over line 1"),
         (SAME["n d"], "--header no"),
-        ("a,user_id\n1,7\n2,3\n", '"user_id") is used'),
         ("1,234\n5,678\n", "--decimal"),
         ("a;b\n1.234;2\n5.678;3\n", "--decimal"),
         ("0,1,2\n5,3,1\n4,4,1\n", "--header yes"),
-        ("n,a\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
     ],
 )
 def test_guesses_are_told(tool, content, note):
