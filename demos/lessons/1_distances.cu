@@ -5,21 +5,20 @@
 // function squared_distance answers three different questions, and no loop over points is written.
 #include "lesson.hpp"
 
-#include <thrust/iterator/constant_iterator.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/transform.h>
 
-// Cell i of a table with n columns, stored row after row, is in row i / n and column i % n.
+// Cell i of a table that is stored row after row is in row i / columns and column i % columns.
 struct row_of_cell {
-    int n;
-    HOST_DEVICE int operator()(int cell) const { return cell / n; }
+    int columns;
+    HOST_DEVICE int operator()(int cell) const { return cell / columns; }
 };
 
 struct column_of_cell {
-    int n;
-    HOST_DEVICE int operator()(int cell) const { return cell % n; }
+    int columns;
+    HOST_DEVICE int operator()(int cell) const { return cell % columns; }
 };
 
 // A functor carries what the function needs besides its element: here, all the centroids.
@@ -49,7 +48,7 @@ int main() {
 
     // Every point against one centroid. A constant iterator repeats it as often as it is read.
     thrust::device_vector<float> distances(n);
-    auto first_centroid = thrust::make_constant_iterator(three_centroids[0]);
+    auto first_centroid = cuda::make_constant_iterator(three_centroids[0]);
     thrust::transform(points.begin(), points.end(), first_centroid, distances.begin(),
                       squared_distance());
     show("to centroid 0", distances);
@@ -82,4 +81,5 @@ int main() {
     thrust::transform(points.begin(), points.end(), own_centroid, distances.begin(),
                       squared_distance());
     show("to own centroid", distances);
+    return 0;
 }

@@ -6,7 +6,6 @@
 #include "lesson.hpp"
 
 #include <thrust/copy.h>
-#include <thrust/iterator/constant_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/reduce.h>
@@ -14,11 +13,6 @@
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
-
-// reduce_by_key adds values with this.
-HOST_DEVICE point operator+(point a, point b) {
-    return {a.x + b.x, a.y + b.y};
-}
 
 struct mean {
     HOST_DEVICE point operator()(point sum, int count) const {
@@ -50,12 +44,13 @@ int main() {
     auto grouped = thrust::make_permutation_iterator(points.begin(), rows.begin());
     show("grouped points", thrust::device_vector<point>(grouped, grouped + n));
 
-    // Aggregate. Each run of keys gives one key and one sum. Summing ones gives the counts.
+    // Aggregate. Each run of keys gives one key and one sum, by point's operator+. Summing ones
+    // gives the counts. No primitive checks its output's size: sorted, there are at most k runs.
     thrust::device_vector<int> groups(k), counts(k);
     thrust::device_vector<point> sums(k);
     auto ends =
         thrust::reduce_by_key(keys.begin(), keys.end(), grouped, groups.begin(), sums.begin());
-    thrust::reduce_by_key(keys.begin(), keys.end(), thrust::make_constant_iterator(1),
+    thrust::reduce_by_key(keys.begin(), keys.end(), cuda::make_constant_iterator(1),
                           thrust::make_discard_iterator(), counts.begin());
     int found = ends.first - groups.begin();
     groups.resize(found);
@@ -80,4 +75,5 @@ int main() {
     // its centroid, and nothing is divided by zero.
     thrust::scatter(means.begin(), means.end(), groups.begin(), centroids.begin());
     show("scattered", centroids);
+    return 0;
 }

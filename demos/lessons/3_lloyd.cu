@@ -9,6 +9,7 @@
 #include <thrust/sort.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
+#include <thrust/zip_function.h>
 
 #include <cmath>
 #include <cstdio>
@@ -58,9 +59,12 @@ struct mean {
 };
 
 struct squared_movement {
-    HOST_DEVICE float operator()(thrust::tuple<point, point> step) const {
-        return squared_distance(thrust::get<0>(step), thrust::get<1>(step));
-    }
+    HOST_DEVICE float operator()(point from, point to) const { return squared_distance(from, to); }
+};
+
+// From CCCL 2.8 on, this is cuda::maximum.
+struct larger {
+    HOST_DEVICE float operator()(float a, float b) const { return a < b ? b : a; }
 };
 
 void print(int i) {
@@ -89,7 +93,8 @@ void lloyd(const thrust::device_vector<point> &points, thrust::device_vector<poi
     thrust::device_vector<point> before(k);
     auto grouped = thrust::make_transform_iterator(rows.begin(), tally_of_row{points.data().get()});
     auto group_centroids = thrust::make_permutation_iterator(centroids.begin(), groups.begin());
-    auto steps = thrust::make_zip_iterator(thrust::make_tuple(before.begin(), centroids.begin()));
+    auto steps = thrust::make_zip_iterator(before.begin(), centroids.begin());
+    auto squared_step = thrust::make_zip_function(squared_movement()); // takes a zipped pair
 
     for (int iteration = 1; iteration <= most_iterations; iteration++) {
         std::printf("\niteration %d\n", iteration);
@@ -115,13 +120,15 @@ void lloyd(const thrust::device_vector<point> &points, thrust::device_vector<poi
         show("centroids:", centroids, k);
 
         // Converge: stop when the furthest step is within the threshold.
-        float furthest = thrust::transform_reduce(steps, steps + k, squared_movement(), 0.0F,
-                                                  thrust::maximum<float>());
+        float furthest = thrust::transform_reduce(steps, steps + k, squared_step, 0.0F, larger());
         std::printf("%-15s %.2f\n", "furthest step:", std::sqrt(furthest));
         if (std::sqrt(furthest) <= threshold)
             break;
     }
 }
+
+const std::vector<point> twelve_points{{4, 4},  {1, 4},  {4, 1}, {12, 1}, {7, 7},  {6, 10},
+                                       {14, 5}, {14, 3}, {1, 2}, {9, 7},  {12, 5}, {5, 8}};
 
 int main() {
 #ifdef __CUDACC__
@@ -130,11 +137,10 @@ int main() {
         return 1;
     }
 #endif
-    std::vector<point> input{{4, 4},  {1, 4},  {4, 1}, {12, 1}, {7, 7},  {6, 10},
-                             {14, 5}, {14, 3}, {1, 2}, {9, 7},  {12, 5}, {5, 8}};
-    thrust::device_vector<point> points = input;
-    thrust::device_vector<point> centroids(input.begin(), input.begin() + 3); // a poor start
+    thrust::device_vector<point> points = twelve_points;
+    thrust::device_vector<point> centroids(points.begin(), points.begin() + 3); // a poor start
     show("points:", points, points.size());
     show("start:", centroids, centroids.size());
     lloyd(points, centroids, 1e-5F, 200);
+    return 0;
 }

@@ -7,7 +7,6 @@
 #include "lesson.hpp"
 
 #include <thrust/binary_search.h>
-#include <thrust/functional.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/scan.h>
 #include <thrust/transform.h>
@@ -34,7 +33,7 @@ struct widen {
 int pick(const thrust::device_vector<float> &weights, double u) {
     // The length of the line. The transform feeds the reduction directly: nothing is stored.
     double total = thrust::transform_reduce(weights.begin(), weights.end(), widen(), 0.0,
-                                            thrust::plus<double>());
+                                            cuda::std::plus<double>());
     show_one("total", total);
 
     // Where each stick ends.
@@ -75,4 +74,5 @@ int main() {
         centres.push_back(six_points[row]);
         show("centres", centres);
     }
+    return 0;
 }

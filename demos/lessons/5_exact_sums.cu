@@ -5,7 +5,6 @@
 // addition never rounds. Cut each value into integer digits, and the order stops mattering.
 #include "lesson.hpp"
 
-#include <thrust/functional.h>
 #include <thrust/reduce.h>
 #include <thrust/transform.h>
 
@@ -50,7 +49,7 @@ thrust::host_vector<float> running_sums(thrust::host_vector<float> values) {
 void sum_as_a_tree(thrust::device_vector<float> values) {
     for (int half = values.size() / 2; half > 0; half /= 2) {
         auto middle = values.begin() + half;
-        thrust::transform(values.begin(), middle, middle, values.begin(), thrust::plus<float>());
+        thrust::transform(values.begin(), middle, middle, values.begin(), cuda::std::plus<float>());
         values.resize(half);
         show("tree, " + std::to_string(half) + " left", values, width);
     }
@@ -81,13 +80,15 @@ void try_every_order(std::vector<float> values) {
     show_one("exact results", in_digits.size(), width);
 }
 
+// From 2^24 = 16777216 on, neighbouring floats are 2 apart.
+const std::vector<float> eight_values{16777216, 1, 0.5, -16777216, 3, 0.25, 5, 0.75};
+
 int main() {
     require_device();
-    // From 2^24 = 16777216 on, neighbouring floats are 2 apart.
-    const std::vector<float> values{16777216, 1, 0.5, -16777216, 3, 0.25, 5, 0.75};
-    show("values", thrust::host_vector<float>(values), width);
-    show("running sum", running_sums(values), width);
-    sum_as_a_tree(values);
-    sum_exactly(values);
-    try_every_order(values);
+    show("values", thrust::host_vector<float>(eight_values), width);
+    show("running sum", running_sums(eight_values), width);
+    sum_as_a_tree(eight_values);
+    sum_exactly(eight_values);
+    try_every_order(eight_values);
+    return 0;
 }

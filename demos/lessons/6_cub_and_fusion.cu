@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <random>
 
 constexpr int label_bits = 4, k = 1 << label_bits;
@@ -57,14 +58,15 @@ __global__ void sum_by_label(const tally *points, const int *labels, int n, tall
 
 // One input, all the memory that it needs, and three ways to fill `out`.
 struct group_by {
-    int n;
+    int n, key_bits;
     thrust::device_vector<tally> points, sums, out;
     thrust::device_vector<int> labels, numbers, keys, rows, groups, found;
     thrust::device_vector<char> scratch;
 
-    group_by(const std::vector<tally> &input, const std::vector<int> &input_labels)
-        : n(input.size()), points(input), sums(k), out(k), labels(input_labels), numbers(n),
-          keys(n), rows(n), groups(k), found(1) {
+    group_by(const std::vector<tally> &input, const std::vector<int> &input_labels,
+             int bits = label_bits)
+        : n(input.size()), key_bits(bits), points(input), sums(k), out(k), labels(input_labels),
+          numbers(n), keys(n), rows(n), groups(k), found(1) {
         thrust::sequence(numbers.begin(), numbers.end());
         scratch.resize(std::max(cub_sort(nullptr, 0), cub_reduce(nullptr, 0)));
     }
@@ -84,14 +86,14 @@ struct group_by {
     // told that only the low bits of a key matter, which Thrust has no way to know.
     size_t cub_sort(void *memory, size_t bytes) {
         check(cub::DeviceRadixSort::SortPairs(memory, bytes, raw(labels), raw(keys), raw(numbers),
-                                              raw(rows), n, 0, label_bits));
+                                              raw(rows), n, 0, key_bits));
         return bytes;
     }
 
     size_t cub_reduce(void *memory, size_t bytes) {
         auto grouped = thrust::make_permutation_iterator(raw(points), raw(rows));
         check(cub::DeviceReduce::ReduceByKey(memory, bytes, raw(keys), raw(groups), grouped,
-                                             raw(sums), raw(found), thrust::plus<tally>(), n));
+                                             raw(sums), raw(found), cuda::std::plus<tally>(), n));
         return bytes;
     }
 
@@ -126,30 +128,41 @@ void show_stages() {
     show("fused", head(job.out, 3), 9);
 }
 
-// Times each way on n random points, and checks it against a plain loop.
-bool race(int n) {
-    std::mt19937 random(n);
-    std::vector<tally> points(n), expected(k);
-    std::vector<int> labels(n);
-    for (int i = 0; i < n; i++) {
-        points[i] = {static_cast<int>(random() % 100), static_cast<int>(random() % 100), 1};
-        labels[i] = random() % k;
-        expected[labels[i]] = expected[labels[i]] + points[i];
+// n random points, and what a plain loop makes of them.
+struct race {
+    std::vector<tally> points, expected;
+    std::vector<int> labels;
+
+    explicit race(int n) : points(n), expected(k), labels(n) {
+        std::mt19937 random(n);
+        for (int i = 0; i < n; i++) {
+            points[i] = {static_cast<int>(random() % 100), static_cast<int>(random() % 100), 1};
+            labels[i] = random() % k;
+            expected[labels[i]] = expected[labels[i]] + points[i];
+        }
     }
-    group_by job(points, labels);
-    auto time = [&](const char *name, void (group_by::*way)()) {
+
+    // Times one way to fill job.out, and checks it.
+    template <class Way>
+    void time(const char *name, group_by &job, Way way) const {
         clear(job.out);
-        double ms = milliseconds([&] { (job.*way)(); });
+        double ms = milliseconds([&] { std::invoke(way, job); });
         bool right = std::equal(expected.begin(), expected.end(), head(job.out, k).begin());
-        std::printf("%s, %d points: %s in %.4f ms\n", name, n, right ? "right" : "WRONG", ms);
-        return right;
-    };
-    return time("Thrust", &group_by::by_thrust) && time("CUB", &group_by::by_cub) &&
-           time("fused", &group_by::fused);
-}
+        std::printf("%s, %d points: %s in %.4f ms\n", name, job.n, right ? "right" : "WRONG", ms);
+        if (!right)
+            std::exit(EXIT_FAILURE);
+    }
+};
 
 int main() {
     require_device();
     show_stages();
-    return race(2048) && race(65536) && race(4194304) ? EXIT_SUCCESS : EXIT_FAILURE;
+    for (int n : {2048, 65536, 4194304}) {
+        race input(n);
+        group_by job(input.points, input.labels);
+        input.time("Thrust", job, &group_by::by_thrust);
+        input.time("CUB", job, &group_by::by_cub);
+        input.time("fused", job, &group_by::fused);
+    }
+    return 0;
 }

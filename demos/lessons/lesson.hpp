@@ -2,6 +2,8 @@
 // through them.
 #pragma once
 
+#include "cccl.hpp"
+
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 
@@ -9,6 +11,7 @@
 #include <iomanip>
 #include <iostream>
 #include <sstream>
+#include <string>
 #include <vector>
 
 // With nvcc, Thrust's "device" is the GPU. With a C++ compiler it is the CPU's threads.
@@ -23,7 +26,7 @@ inline void require_device() {
 #ifdef __CUDACC__
     int count = 0;
     if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) {
-        std::cerr << "No GPU was found. Lessons 1 to 5 also come as lessonN-cpu.\n";
+        std::cerr << "No GPU was found. All lessons but 6 also come as lessonN-cpu.\n";
         std::exit(EXIT_FAILURE);
     }
 #endif
@@ -31,6 +34,7 @@ inline void require_device() {
 
 struct point {
     float x, y;
+    HOST_DEVICE point operator+(point p) const { return {x + p.x, y + p.y}; }
 };
 
 struct squared_distance {

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy
 from diagram import INK, PALE, STRONG
-from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 HOLD, GLIDE = 10, 6  # frames, at ten a second
 
@@ -50,11 +51,13 @@ def draw(axes: Axes, points: numpy.ndarray, scene: Scene) -> None:
 
 def save_film(paragraphs: list[dict[str, list[str]]], path: Path) -> None:
     start, *iterations = paragraphs
-    figure = Figure(figsize=(5.2, 4.1))
+    figure = Figure(figsize=(5.2, 4.1), dpi=100)
     axes = figure.add_axes((0.07, 0.07, 0.9, 0.85))
-    writer = PillowWriter(fps=10)
-    with writer.saving(figure, path, dpi=100):
-        for scene in scenes(coordinates(start["start"]), iterations):
-            draw(axes, coordinates(start["points"]), scene)
-            for _ in range(scene.frames):
-                writer.grab_frame()
+    canvas = FigureCanvasAgg(figure)
+    pictures, milliseconds = [], []
+    for scene in scenes(coordinates(start["start"]), iterations):
+        draw(axes, coordinates(start["points"]), scene)
+        canvas.draw()
+        pictures.append(Image.fromarray(numpy.asarray(canvas.buffer_rgba())).convert("RGB"))
+        milliseconds.append(100 * scene.frames)
+    pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=milliseconds, loop=0)
