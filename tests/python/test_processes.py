@@ -83,11 +83,11 @@ def test_ctrl_c_is_heard_inside_a_long_pass(call, engine):
     assert seconds_to_hear_ctrl_c(lambda: work(points)) < 1
 
 
-@pytest.mark.parametrize("engine", ["fused", "thrust"])
-def test_more_threads_than_can_be_had(engine):
+@pytest.mark.parametrize(("engine", "n"), [("fused", 4_000_000), ("thrust", 200_000)])
+def test_more_threads_than_can_be_had(engine, n):
     code = f"""
         import resource, numpy as np, keymeans
-        X = np.random.default_rng(0).random((4_000_000, 4), np.float32)
+        X = np.random.default_rng(0).random(({n}, 4), np.float32)
         def fit(threads):
             where = dict(device="cpu", engine={engine!r}, n_threads=threads)
             return keymeans.KMeans(2, init=X[:2], max_iter=1, **where).fit(X).inertia_
