@@ -14,10 +14,8 @@ typedef struct km_array {
     bool big_endian;
 } km_array;
 
-/* The narrower of the library's types that suits the elements. */
-static inline km_type km_array_type(const km_array *array) {
-    return array->kind == 'f' && array->size <= 4 ? KM_FLOAT32 : KM_FLOAT64;
-}
+/* The library's type for the elements: their own, or else float64. */
+km_type km_array_type(const km_array *array);
 
 double km_array_at(const km_array *array, int64_t row, int64_t column);
 

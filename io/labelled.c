@@ -104,8 +104,9 @@ static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool 
 
 static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
     const km_table *table = labelled->table;
-    labelled->writer = km_writer_for(out, path, km_array_type(table->source->array),
-                                     table->total_rows, table->width + 1);
+    labelled->writer =
+        km_writer_for(out, path, km_centroid_type(km_array_type(table->source->array)),
+                      table->total_rows, table->width + 1);
     const char **names = calloc((size_t)table->width + 1, sizeof *names);
     labelled->values = calloc((size_t)table->width + 1, sizeof *labelled->values);
     bool done = names && labelled->values;

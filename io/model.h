@@ -11,12 +11,12 @@ extern "C" {
 
 typedef struct km_model {
     int64_t k, d;
-    km_type type; /* of the points that it was fitted to */
+    km_type type; /* of the centroids: float32 or float64 */
     km_metric metric;
     double *centroids; /* [k][d] as km_predict takes them, so standardised when there are scales;
                           each is a value of `type` */
     double *means;     /* [d], or NULL when the points were not standardised */
-    double *scales;    /* [d], or NULL; a point becomes (x - mean) / scale, rounded to its type */
+    double *scales;    /* [d], or NULL; a point becomes (x - mean) / scale, rounded to `type` */
     char **names;      /* [d]; to write, NULL stands for x1, x2 and so on */
     bool named;        /* the names came from a header */
     int64_t width;     /* without `named`: the columns of the file that was fitted, or 0 for d */
@@ -38,7 +38,7 @@ bool km_is_model(const void *bytes, size_t size);
 /* One coordinate of a centroid, in the data's own units. */
 double km_model_centre(const km_model *model, int64_t cluster, int64_t column);
 
-/* A value of the data as the model's centroids see it, before its rounding to the points' type. */
+/* A value of the data as the model's centroids see it, before its rounding to the model's type. */
 static inline double km_model_scaled(const km_model *model, int64_t column, double value) {
     return model->scales ? (value - model->means[column]) / model->scales[column] : value;
 }

@@ -51,7 +51,7 @@ static bool check_pair(const km_planned *one, const km_planned *other, km_io_err
     if (km_output_descriptor(one->path) == STDOUT_FILENO &&
         km_output_descriptor(other->path) == STDOUT_FILENO)
         return KM_IO_FAIL(error, "only one result can go to standard output");
-    return KM_IO_FAIL(error, "two outputs both name one file: %s and %s", one->path, other->path);
+    return KM_IO_FAIL(error, "two outputs both name %s", other->path);
 }
 
 bool km_check_plan(const km_planned *outputs, int output_count, const char *const *inputs,

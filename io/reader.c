@@ -57,7 +57,7 @@ static void ask_for_huge_pages(char *memory, size_t size) {
 
 bool km_allocate_values(const km_reader *reader) {
     km_table *table = reader->table;
-    size_t size = (size_t)(table->n * table->d + 1) * km_element_size(table->type);
+    size_t size = (size_t)(table->n * table->d + 1) * (size_t)km_type_bytes(table->type);
     table->data = table->source->values = malloc(size);
     table->stride = table->d;
     if (!table->data)
@@ -88,7 +88,7 @@ bool km_drop_missing_rows(const km_reader *reader) {
     if (!table->dropped)
         return km_out_of_memory(reader);
     char *values = table->source->values;
-    size_t row_bytes = (size_t)table->d * km_element_size(table->type);
+    size_t row_bytes = (size_t)table->d * (size_t)km_type_bytes(table->type);
     int64_t kept = 0;
     for (int64_t row = 0; row < table->n; row++) {
         if (row_is_missing(table, row)) {

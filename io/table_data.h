@@ -2,8 +2,8 @@
 #ifndef KM_IO_TABLE_DATA_H
 #define KM_IO_TABLE_DATA_H
 
+#include "core/element.h"
 #include "io/format.h"
-#include "keymeans.h"
 
 typedef enum km_header { KM_HEADER_AUTO = 0, KM_HEADER_YES, KM_HEADER_NO } km_header;
 
@@ -27,7 +27,8 @@ typedef struct km_known_columns {
 typedef struct km_table_options {
     km_format format; /* 0 goes by the first bytes and the name. With xlsx or Parquet, the bytes
                          are the CSV that io/packed/ made of such a file */
-    km_type type; /* 0 gives float32 for an array of float16 or float32, and otherwise float64 */
+    km_type type; /* of the centroids: float32 or float64. 0 gives float32 for an array of float32,
+ float16, int8 or uint8, whose points then keep their own type, and otherwise float64 */
 
     /* Overrides of the guesses about text. */
     char delimiter; /* ' ' is any run of spaces and tabs */
@@ -81,24 +82,8 @@ typedef struct km_table {
     struct km_table_source *source;
 } km_table;
 
-static inline double km_element(km_type type, const void *data, int64_t index) {
-    return type == KM_FLOAT32 ? (double)((const float *)data)[index]
-                              : ((const double *)data)[index];
-}
-
-static inline void km_set_element(km_type type, void *data, int64_t index, double value) {
-    if (type == KM_FLOAT32)
-        ((float *)data)[index] = (float)value;
-    else
-        ((double *)data)[index] = value;
-}
-
-static inline size_t km_element_size(km_type type) {
-    return type == KM_FLOAT32 ? sizeof(float) : sizeof(double);
-}
-
 static inline double km_table_at(const km_table *table, int64_t row, int64_t column) {
-    return km_element(table->type, table->data, row * table->stride + column);
+    return km_load(table->type, table->data, row * table->stride + column);
 }
 
 static inline km_points km_table_points(const km_table *table) {

@@ -74,15 +74,23 @@ void km_writer_begin(km_writer *writer) {
             write_name(writer, j, writer->names[j]);
 }
 
-void km_write_numbered_names(const km_writer *writer) {
-    for (int64_t j = 0; j < writer->d; j++) {
-        char name[KM_NUMBER_CHARS];
-        snprintf(name, sizeof name, "x%" PRId64, j + 1);
+void km_write_numbered_name(const km_writer *writer, int64_t j, const char *stem, int64_t number) {
+    char name[2 * KM_NUMBER_CHARS];
+    snprintf(name, sizeof name, "%s%" PRId64, stem, number);
+    if (writer->format == KM_FORMAT_TEXT || km_is_converted(writer->format))
         write_name(writer, j, name);
-    }
+}
+
+void km_write_numbered_names(const km_writer *writer) {
+    for (int64_t j = 0; j < writer->d; j++)
+        km_write_numbered_name(writer, j, "x", j + 1);
 }
 
 static const char *spell(const km_writer *writer, char text[KM_NUMBER_CHARS], double value) {
+    if (value >= 1e5 && value <= KM_MAX_K && value == floor(value)) { /* a label is never 1e+05 */
+        snprintf(text, KM_NUMBER_CHARS, "%.0f", value);
+        return text;
+    }
     if (km_is_converted(writer->format)) /* which hold float64, and no NaN or infinity in a sheet */
         return isfinite(value)
                    ? km_format_double(text, writer->type == KM_FLOAT32 ? (float)value : value)

@@ -17,7 +17,7 @@ typedef struct km_writer {
     FILE *out;
     km_format format;
     char delimiter; /* for text; 0 is a comma */
-    km_type type;   /* values are rounded to it; .fvecs is always float32 */
+    km_type type;   /* float32 or float64, to which values are rounded; .fvecs is always float32 */
     int64_t n, d;
     const char *const *names; /* [d] a header for text, or NULL for none */
     int64_t rows_written;
@@ -28,7 +28,9 @@ km_writer km_writer_for(FILE *out, const char *path, km_type type, int64_t n, in
 
 void km_writer_begin(km_writer *writer);
 
-/* The header x1, x2 and so on, for text that has no names. */
+/* For a writer without `names`, in the formats that have a header: column j's name, or the whole
+ * header x1, x2 and so on. */
+void km_write_numbered_name(const km_writer *writer, int64_t j, const char *stem, int64_t number);
 void km_write_numbered_names(const km_writer *writer);
 
 void km_writer_row(km_writer *writer, const double *values);

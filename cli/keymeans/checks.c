@@ -27,7 +27,7 @@ bool writes_standard_output(const settings *given) {
 static bool check_outputs(const settings *given, km_io_error *error) {
     const km_planned outputs[] = {
         {"--output", given->output, KM_CONTENT_TABLE, given->file},
-        {"--labels", given->labels, KM_CONTENT_LABELS, NULL},
+        {"--labels", given->labels, given->nearest ? KM_CONTENT_TABLE : KM_CONTENT_LABELS, NULL},
         {"--plot", given->plot, KM_CONTENT_PICTURE, NULL},
         {"--model", output_path(given, MODEL_FILE), KM_CONTENT_TEXT, given->start_file},
         {"--json", given->json ? "-" : NULL, KM_CONTENT_TEXT, NULL}};
@@ -66,5 +66,7 @@ bool check_settings(settings *given, km_io_error *error) {
             given->output = given->file ? given->file : "-";
         given->file = NULL;
     }
+    if (given->nearest && !given->labels)
+        given->labels = "-";
     return check_needs(given, error) && check_outputs(given, error);
 }

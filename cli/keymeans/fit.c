@@ -4,6 +4,7 @@
 #include "cli/keymeans/ranks.h"
 #include "cli/keymeans/results.h"
 #include "io/match.h"
+#include "io/writer.h"
 
 static km_known_columns columns_of(const km_model *model) {
     return (km_known_columns){(const char *const *)model->names, model->d, model->named,
@@ -12,8 +13,8 @@ static km_known_columns columns_of(const km_model *model) {
 
 /* The start's values are in the table's units. */
 static void set_start(job *work, int64_t cluster, int64_t column, double value) {
-    km_set_element(work->model.type, work->centroids, cluster * work->model.d + column,
-                   km_model_scaled(&work->model, column, value));
+    km_store(work->model.type, work->centroids, cluster * work->model.d + column,
+             km_model_scaled(&work->model, column, value));
 }
 
 static bool size_start(job *work, const char *name, int64_t k) {
@@ -108,6 +109,26 @@ bool run_fit(const settings *given, km_io_error *error) {
     return done;
 }
 
+static bool find_nearest(job *work) {
+    const settings *given = work->given;
+    int64_t m = given->nearest;
+    if (m > work->model.k)
+        return KM_IO_FAIL(work->error,
+                          "--nearest %" PRId64 " is more than the model's %" PRId64 " clusters", m,
+                          work->model.k);
+    if (!km_format_holds(km_ending_of(given->labels).format, work->table.total_rows, 2 * m,
+                         given->labels, work->error))
+        return false;
+    work->nearest = allocate(work->table.n * m, sizeof *work->nearest);
+    work->distances = allocate(work->table.n * m, sizeof *work->distances);
+    if (!job_check(work, km_nearest_m(work->context, &work->points, work->centroids, work->model.k,
+                                      m, &work->options, work->nearest, work->distances)))
+        return false;
+    for (int64_t i = 0; i < work->table.n; i++)
+        work->labels[i] = work->nearest[i * m];
+    return true;
+}
+
 static bool predict(job *work) {
     const km_model *model = &work->model;
     if (model->named != work->table.named && !work->given->reading.columns)
@@ -115,11 +136,15 @@ static bool predict(job *work) {
                  model->named ? "model" : "table");
     job_scale(work);
     work->options.metric = model->metric;
-    work->centroids = allocate(model->k * model->d, km_element_size(model->type));
+    work->centroids = allocate(model->k * model->d, (size_t)km_type_bytes(model->type));
     for (int64_t i = 0; i < model->k * model->d; i++)
-        km_set_element(model->type, work->centroids, i, model->centroids[i]);
-    if (!job_check(work, km_predict(work->context, &work->points, work->centroids, model->k,
-                                    &work->options, work->labels, NULL)))
+        km_store(model->type, work->centroids, i, model->centroids[i]);
+    if (work->given->nearest && !find_nearest(work))
+        return false;
+    /* The summary needs a report of the sizes and the inertia. */
+    bool needs_report = !work->given->nearest || !writes_standard_output(work->given);
+    if (needs_report && !job_check(work, km_predict(work->context, &work->points, work->centroids,
+                                                    model->k, &work->options, work->labels, NULL)))
         return false;
     job_note_times(work);
     return write_results(work);

@@ -62,8 +62,7 @@ static bool choose_writer(const settings *given, km_writer *writer, km_io_error 
 
 static void write_blobs(const settings *given, blobs *source, km_writer *writer, FILE *labels) {
     km_writer_begin(writer);
-    if (writer->format == KM_FORMAT_TEXT || km_is_converted(writer->format))
-        km_write_numbered_names(writer);
+    km_write_numbered_names(writer);
     if (labels)
         begin_labels(labels, given->labels, given->n);
     for (int64_t i = 0; i < given->n && !ferror(writer->out); i++) {

@@ -150,7 +150,8 @@ void job_end(job *work) {
     km_table_free(&work->table);
     km_input_close(&work->input);
     km_context_destroy(work->context);
-    free(work->scaled);
+    free(work->nearest);
+    free(work->distances);
     free(work->centroids);
     free(work->labels);
 }
@@ -174,12 +175,12 @@ static void explain_value(job *work, int64_t row, int64_t column) {
     else if (column < 0)
         km_io_set_error(work->error, 0,
                         "%s: a row of zeros%s has no direction for the cosine metric", place,
-                        work->scaled ? ", once standardized," : "");
+                        work->points.scale ? ", once standardized," : "");
     else if (isinf(value))
         km_io_set_error(work->error, 0, "%s: %g is not a finite number", place, value);
     else
         km_io_set_error(work->error, 0, "%s: %g is too large%s; the limit is %g", place, value,
-                        work->scaled ? " once standardized" : "", KM_MAX_VALUE);
+                        work->points.scale ? " once standardized" : "", KM_MAX_VALUE);
 }
 
 bool job_check(job *work, km_status status) {
@@ -202,7 +203,7 @@ bool job_size(job *work, int64_t k) {
                           work->table.path, work->n, work->n == 1 ? "" : "s", k);
     model->k = k;
     model->centroids = allocate(k * model->d, sizeof *model->centroids);
-    work->centroids = allocate(k * model->d, km_element_size(model->type));
+    work->centroids = allocate(k * model->d, (size_t)km_type_bytes(model->type));
     return true;
 }
 
@@ -212,7 +213,7 @@ bool job_fit(job *work) {
                                 work->centroids, work->labels)))
         return false;
     for (int64_t i = 0; i < model->k * model->d; i++)
-        model->centroids[i] = km_element(model->type, work->centroids, i);
+        model->centroids[i] = km_load(model->type, work->centroids, i);
     job_note_times(work);
     return true;
 }

@@ -16,15 +16,17 @@ typedef struct job {
     km_input input;
     bool in_place;    /* --output replaces the input */
     km_table table;   /* this rank's rows */
-    km_points points; /* the same as the library sees them, so perhaps standardised */
-    void *scaled;     /* the copy behind standardised points */
+    km_points points; /* the same for the library, which standardises them as it reads */
     int64_t n;        /* points on all ranks */
     int64_t first;    /* points on the ranks before this one */
     double read_seconds;
 
     km_model model;  /* its names are the table's, unless it was loaded */
-    void *centroids; /* [k][d] in the points' type, for the library */
+    void *centroids; /* [k][d] in the model's type, for the library */
     int32_t *labels; /* [table.n] */
+
+    int32_t *nearest;  /* [table.n][m] with --nearest */
+    double *distances; /* the same, squared */
 } job;
 
 /* Checks that the outputs can be written, then reads the table. job_end must follow either way. */
@@ -36,7 +38,7 @@ void job_end(job *work);
  */
 bool job_prepare(job *work);
 
-/* Makes `points` a copy in the units of the model's scaling, if it has one. */
+/* Has `points` read in the units of the model's scaling, if it has one. */
 void job_scale(job *work);
 
 /* Room for k centroids, or an error when there are too few points. */

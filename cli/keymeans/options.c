@@ -17,6 +17,7 @@ enum {
     SEED,
     SAMPLE,
     REFINE,
+    NO_REFINE,
     METRIC,
     STANDARDIZE,
     ENCODING,
@@ -26,6 +27,7 @@ enum {
     WEIGHTS,
     DROP_MISSING,
     FLOAT32,
+    FLOAT64,
     DELIMITER,
     DECIMAL,
     HEADER,
@@ -40,6 +42,7 @@ enum {
     MEMORY_LIMIT,
     JSON,
     LABELS,
+    NEAREST,
     MODEL,
     PLOT,
     VERBOSE,
@@ -67,10 +70,11 @@ static const option_row options[] = {
     {TRIALS, TRAINS, "trials", "N", "candidates for each centre in kmeans++ [2 + ln K]"},
     {N_INIT, TRAINS, "n-init", "N", "restarts; the lowest inertia wins [1]"},
     {MAX_ITER, TRAINS, "max-iter", "N", "the most iterations of a run [300]"},
-    {TOL, TRAINS, "tol", "X", "stop at a squared movement of X times the variance [1e-4]"},
+    {TOL, TRAINS, "tol", "X", "stop at a squared move of X times the variance [automatic]"},
     {SEED, TRAINS, "seed", "N", "one seed gives one result, on every machine [0]"},
     {SAMPLE, TRAINS, "sample", "N", "train on N rows, then label them all"},
-    {REFINE, TRAINS, "refine", NULL, "improve the result by breathing k-means"},
+    {REFINE, TRAINS, "refine", NULL, "improve the result by breathing k-means [if it is cheap]"},
+    {NO_REFINE, TRAINS, "no-refine", NULL, "never do so"},
     {METRIC, TRAINS, "metric", "NAME", "euclidean or cosine [euclidean]"},
     {STANDARDIZE, TRAINS, "standardize", NULL, "give every column mean 0 and variance 1 first"},
 
@@ -81,6 +85,7 @@ static const option_row options[] = {
     {WEIGHTS, READS, "weights", "COLUMN", "the column that holds each row's weight"},
     {DROP_MISSING, READS, "drop-missing", NULL, "give the label -1 to rows with a missing value"},
     {FLOAT32, TRAINS, "float32", NULL, "hold the points as float32"},
+    {FLOAT64, TRAINS, "float64", NULL, "hold the points as float64, even those of a narrow array"},
     {DELIMITER, READS, "delimiter", "CHAR", "a character, tab or space [guessed]"},
     {DECIMAL, READS, "decimal", "CHAR", "the decimal mark, . or , [guessed]"},
     {HEADER, READS, "header", "yes|no", "whether the first row names the columns [guessed]"},
@@ -112,6 +117,7 @@ static const option_row options[] = {
     {FORMAT, GENERATE, "format", "NAME", "csv, tsv, lab, npy or fvecs [by the name, or csv]"},
     {FLOAT32, GENERATE, "float32", NULL, "round the points to float32"},
     {LABELS, LABELLING | GENERATE, "labels", "FILE", "a label a line, or int32 in FILE.npy"},
+    {NEAREST, PREDICT, "nearest", "M", "give --labels each row's M nearest clusters and distances"},
     {MODEL, FIT, "model", "FILE", "the centroids, columns and scaling, for predict"},
     {PLOT, READS, "plot", "FILE.svg", "a picture"},
     {VERBOSE, READS, "verbose", NULL, "tell the engine, the device and the times on stderr"},
@@ -238,7 +244,8 @@ static bool apply_reading(km_table_options *reading, int id, const char *name, c
         reading->drop_missing = true;
         break;
     case FLOAT32:
-        reading->type = KM_FLOAT32;
+    case FLOAT64:
+        reading->type = id == FLOAT32 ? KM_FLOAT32 : KM_FLOAT64;
         break;
     case NA:
         reading->na = text;
@@ -280,7 +287,8 @@ static bool apply_library(km_options *library, int id, const char *name, const c
     case MEMORY_LIMIT:
         return km_arg_bytes(name, text, &library->memory_limit, error);
     case REFINE:
-        library->refine = 1;
+    case NO_REFINE:
+        library->refine = id == REFINE;
         return true;
     case ENGINE:
         return km_options_set_engine(library, text) == KM_OK ||
@@ -345,6 +353,8 @@ static bool apply(settings *given, int id, const char *name, const char *text, k
         return km_arg_int("-n", text, 1, KM_MAX_N, &given->n, error);
     case 'd':
         return km_arg_int("-d", text, 1, KM_MAX_D, &given->d, error);
+    case NEAREST:
+        return km_arg_int(name, text, 1, KM_MAX_D / 2, &given->nearest, error);
     case SPREAD:
         return km_arg_double(name, text, 0, 1e30, &given->spread, error);
     case TOLERANCE:

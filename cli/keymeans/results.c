@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/keymeans/plot.h"
 #include "cli/keymeans/progress.h"
@@ -25,21 +26,58 @@ void write_labels(FILE *out, const char *path, const int32_t *labels, int64_t co
             fprintf(out, "%" PRId32 "\n", labels[i]);
 }
 
-/* The labels of the file's rows from `first` on, from whichever ranks hold them. `dropped` counts
- * this rank's dropped rows before them. */
+enum { DROPPED = -1, ELSEWHERE = -2 };
+
+/* This rank's point for a row of the file. Rows come in order, and `dropped` counts this rank's
+ * dropped ones so far. */
+static int64_t point_of(const km_table *table, int64_t file_row, int64_t *dropped) {
+    int64_t row = file_row - table->first_row;
+    if (row < 0 || row >= table->n + table->dropped_count)
+        return ELSEWHERE;
+    bool is_dropped = *dropped < table->dropped_count && table->dropped[*dropped] == row;
+    *dropped += is_dropped;
+    return is_dropped ? DROPPED : row - *dropped;
+}
+
+/* The labels of the file's rows from `first` on, from whichever ranks hold them. */
 static void gather_labels(const job *work, int64_t first, int64_t count, int64_t *dropped,
                           int32_t *labels) {
-    const km_table *table = &work->table;
     for (int64_t i = 0; i < count; i++) {
-        int64_t row = first + i - table->first_row;
-        labels[i] = 0;
-        if (row < 0 || row >= table->n + table->dropped_count)
-            continue;
-        bool is_dropped = *dropped < table->dropped_count && table->dropped[*dropped] == row;
-        labels[i] = is_dropped ? -1 : work->labels[row - *dropped];
-        *dropped += is_dropped;
+        int64_t point = point_of(&work->table, first + i, dropped);
+        labels[i] = point >= 0 ? work->labels[point] : -(point == DROPPED);
     }
     ranks_merge(&work->options, labels, (size_t)count * sizeof *labels);
+}
+
+/* The same of their m nearest clusters, and then the m distances. */
+static void gather_nearest(const job *work, int64_t first, int64_t count, int64_t *dropped,
+                           double *rows) {
+    int64_t m = work->given->nearest;
+    memset(rows, 0, (size_t)(count * 2 * m) * sizeof *rows);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t point = point_of(&work->table, first + i, dropped);
+        for (int64_t j = 0; j < m && point != ELSEWHERE; j++) {
+            rows[2 * m * i + j] = point < 0 ? -1 : work->nearest[point * m + j];
+            rows[2 * m * i + m + j] = point < 0 ? NAN : sqrt(work->distances[point * m + j]);
+        }
+    }
+    ranks_merge(&work->options, rows, (size_t)(count * 2 * m) * sizeof *rows);
+}
+
+static void write_nearest(const job *work, FILE *out, double *piece) {
+    int64_t m = work->given->nearest, rows = work->table.total_rows, dropped = 0;
+    int64_t piece_rows = km_ceil_div(PIECE_ROWS, m);
+    km_writer writer = km_writer_for(out, work->given->labels, KM_FLOAT64, rows, 2 * m);
+    if (out)
+        km_writer_begin(&writer);
+    for (int64_t j = 0; out && j < 2 * m; j++)
+        km_write_numbered_name(&writer, j, j < m ? "cluster_" : "distance_", j % m + 1);
+    for (int64_t first = 0; first < rows; first += piece_rows) {
+        int64_t count = KM_MIN(rows - first, piece_rows);
+        gather_nearest(work, first, count, &dropped, piece);
+        for (int64_t i = 0; out && i < count; i++)
+            km_writer_row(&writer, piece + 2 * m * i);
+    }
 }
 
 /* Piece by piece, so that no rank holds all the labels. Only the first rank has streams. */
@@ -77,7 +115,7 @@ bool finish_files(km_packer *files, int count, bool done, km_io_error *error) {
     return done;
 }
 
-static bool write_files(job *work, const picture *plot, int32_t *piece) {
+static bool write_files(job *work, const picture *plot, void *piece) {
     const settings *given = work->given;
     km_packer files[OUTPUT_COUNT] = {0};
     bool done = true;
@@ -87,8 +125,11 @@ static bool write_files(job *work, const picture *plot, int32_t *piece) {
                               i == TABLE_FILE ? &work->input : NULL, work->error);
     done = ranks_agree(&work->options, done, work->error);
 
-    if (done && (given->labels || given->output))
-        done = write_rows(work, files[LABELS_FILE].stream, files[TABLE_FILE].stream, piece);
+    FILE *labels = files[LABELS_FILE].stream;
+    if (done && given->nearest)
+        write_nearest(work, labels, piece);
+    if (done && ((given->labels && !given->nearest) || given->output))
+        done = write_rows(work, given->nearest ? NULL : labels, files[TABLE_FILE].stream, piece);
     if (done && files[MODEL_FILE].stream)
         km_model_write(&work->model, files[MODEL_FILE].stream);
     if (done && files[PLOT_FILE].stream)
@@ -103,7 +144,7 @@ static bool write_files(job *work, const picture *plot, int32_t *piece) {
 bool write_results(job *work) {
     progress_clear();
     picture *plot = work->given->plot ? make_picture(work) : NULL;
-    int32_t *piece = allocate(PIECE_ROWS, sizeof *piece);
+    void *piece = allocate(2 * (PIECE_ROWS + work->given->nearest), sizeof(double));
     bool done = write_files(work, plot, piece);
     free(piece);
     free_picture(plot);

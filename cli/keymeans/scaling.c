@@ -10,16 +10,8 @@ enum { VARIANCE_ROWS = 10000 };
 static const double DOMINANT_SHARE = 0.9;
 
 void job_scale(job *work) {
-    const km_table *table = &work->table;
-    if (!work->model.scales)
-        return;
-    work->scaled = allocate(table->n * table->d, km_element_size(table->type));
-    for (int64_t i = 0; i < table->n; i++)
-        for (int64_t j = 0; j < table->d; j++)
-            km_set_element(table->type, work->scaled, i * table->d + j,
-                           km_model_scaled(&work->model, j, km_table_at(table, i, j)));
-    work->points.data = work->scaled;
-    work->points.stride = table->d;
+    work->points.center = work->model.means;
+    work->points.scale = work->model.scales;
 }
 
 static bool standardize(job *work) {
@@ -66,7 +58,7 @@ static void warn_of_dominant_column(const job *work) {
 bool job_prepare(job *work) {
     const km_table *table = &work->table;
     work->model = (km_model){.d = table->d,
-                             .type = table->type,
+                             .type = km_centroid_type(table->type),
                              .metric = work->options.metric,
                              .names = table->names,
                              .named = table->named,

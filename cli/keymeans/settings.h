@@ -25,6 +25,7 @@ typedef struct settings {
     int64_t k;              /* 0 when not given */
     int64_t ks[MOST_SWEPT]; /* for sweep */
     int k_count;
+    int64_t nearest; /* for predict; 0 when not given */
     km_options library;
     km_table_options reading;
     const char *encoding, *sheet;

@@ -69,8 +69,7 @@ void *demo_allocate(size_t count, size_t size) {
 FILE *demo_open(const char *path, km_content content) {
     assert(output_count < MAX_OUTPUTS);
     km_io_error error;
-    plan[output_count] =
-        (km_planned){output_count ? "its second file" : "this command", path, content, NULL};
+    plan[output_count] = (km_planned){"this command", path, content, NULL};
     if (!km_check_plan(plan, output_count + 1, NULL, 0, &error))
         demo_fail_usage("%s", error.message);
     if (!km_output_open(&outputs[output_count], path, &error))

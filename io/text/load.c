@@ -81,7 +81,7 @@ static bool load_row(const loader *load, const km_scanner *row, int64_t i) {
                      km_quick_value(cell, row->dialect.end, &value);
         if (!quick && !convert(load, row, source->picks[j], table->type, &value))
             return false;
-        km_set_element(table->type, source->values, i * table->d + j, value);
+        km_store(table->type, source->values, i * table->d + j, value);
     }
     return !table->weights ||
            convert(load, row, source->weight_pick, KM_FLOAT64, &table->weights[i]);
@@ -129,7 +129,7 @@ static bool load_blocks(const loader *load) {
     return atomic_load(&first_bad) == blocks;
 }
 
-bool km_load(const km_reader *reader, const km_text *text) {
+bool km_load_rows(const km_reader *reader, const km_text *text) {
     km_table *table = reader->table;
     loader load = {.reader = *reader, .text = text};
     km_part_rows(reader, &table->first_row, &table->n);

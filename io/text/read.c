@@ -100,8 +100,8 @@ bool km_read_text(const km_reader *reader, const bool *nominal) {
                 km_note_passed(reader, cut_footer(text, options->footer.lines), "footer") &&
                 lay_out(reader, text);
     text->dialect.keep_bare_rows = options->drop_missing;
-    done =
-        done && km_survey(reader, text) && note_passed_lines(reader, text) && km_load(reader, text);
+    done = done && km_survey(reader, text) && note_passed_lines(reader, text) &&
+           km_load_rows(reader, text);
     text->nominal = NULL;
     return done;
 }

@@ -8,10 +8,12 @@
 #define omp_get_max_threads() 1
 #endif
 
+enum { MOST_THREADS = 64 }; /* OpenMP ends the process when it cannot start one */
+
 int km_text_threads(const km_reader *reader, int64_t blocks) {
     int64_t threads =
         reader->options->threads < 0 ? omp_get_max_threads() : reader->options->threads;
-    threads = threads < blocks ? threads : blocks;
+    threads = KM_MIN(threads, KM_MIN(blocks, MOST_THREADS));
     return threads > 1 ? (int)threads : 1;
 }
 

@@ -62,7 +62,7 @@ bool km_refuse_fault(const km_reader *reader, const km_scanner *scanner);
 bool km_guess_dialect(const km_reader *reader, km_text *text);
 bool km_find_layout(const km_reader *reader, km_text *text);
 bool km_survey(const km_reader *reader, km_text *text);
-bool km_load(const km_reader *reader, const km_text *text);
+bool km_load_rows(const km_reader *reader, const km_text *text);
 
 /* counts.c: whether the first row is one or two whole numbers, as a line of counts is. */
 bool km_read_counts(km_text *text);

@@ -4,11 +4,13 @@
 
 #include "io/words.h"
 
-#define CURRENCIES                                                                                      \
-    "$,£,€,¥,₹,₩,₽,₺,₪,₫,₱,฿,US$,A$,C$,R$,HK$,NZ$,USD,EUR,GBP,JPY,CNY,CHF,CAD,AUD," \
-    "INR,"                                                                                              \
-    "SEK,"                                                                                              \
-    "NOK,"                                                                                              \
+#define CURRENCIES                                                                                 \
+    "$,£,€,¥,₹,₩,₽,₺,₪,₫,₱,฿,US$,A$,C$,R$,HK$,NZ$,USD,EUR,GBP,JPY,CNY,CHF,"    \
+    "CAD,"                                                                                         \
+    "AUD,"                                                                                         \
+    "INR,"                                                                                         \
+    "SEK,"                                                                                         \
+    "NOK,"                                                                                         \
     "DKK,PLN,BRL,MXN,Rs,Rs.,kr,zł,Kč,元,円"
 #define PREFIXES "m,k,c,d,µ,μ,u,n,p,h,M,G,T"
 #define METRIC_UNITS "m,g,s,l,L,Hz,W,Wh,V,A,Ah,J,N,Pa,mol,bar,cal,eV,Ω,B,iB,bps,t,M"

@@ -87,9 +87,13 @@ def csv(points, header=None):
     return "\n".join([header] * bool(header) + rows) + "\n"
 
 
+def vecs(points, kind):
+    length = np.int32(len(points[0])).tobytes()
+    return b"".join(length + np.array(row, kind).tobytes() for row in points)
+
+
 def fvecs(points):
-    lengths = np.full((len(points), 1), points.shape[1], np.int32)
-    return np.hstack([lengths.view(np.float32), points.astype(np.float32)]).tobytes()
+    return vecs(points, "f4")
 
 
 def wait_until(condition, seconds=60):

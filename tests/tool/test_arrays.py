@@ -1,8 +1,10 @@
 """.npy and .fvecs files."""
 
+import re
+
 import numpy as np
 import pytest
-from harness import fvecs, tool_fixture  # noqa: F401
+from harness import blobs, fvecs, tool_fixture, vecs  # noqa: F401
 
 GRID = np.array([[-7, 2, 3], [0, 100, -1], [4, 5, 6], [9, 0, 1]])
 
@@ -14,7 +16,7 @@ GRID = np.array([[-7, 2, 3], [0, 100, -1], [4, 5, 6], [9, 0, 1]])
 def test_types_and_orders(tool, kind, order):
     array = GRID.astype(kind, order=order)
     assert tool.points(array, name="a.npy") == sorted(array.astype(float).tolist())
-    narrow = kind[-2:] in ("f2", "f4")
+    narrow = kind[-2:] in ("f2", "f4", "i1", "u1")
     assert tool.json("fit a.npy -k 1")["type"] == ("float32" if narrow else "float64")
 
 
@@ -32,6 +34,37 @@ def test_every_finite_float16(tool):
     values = np.arange(2**16).astype(np.uint16).view(np.float16)
     row = values[np.isfinite(values)][None]
     assert tool.points(row, name="a.npy") == row.astype(float).tolist()
+
+
+@pytest.mark.parametrize("kind", ["f2", "i1", "u1", "bvecs"])
+@pytest.mark.parametrize("options", ["", "--standardize", "--columns 3,1 --drop-missing"])
+def test_narrow_types_give_the_bytes_of_float32(tool, kind, options):
+    points = (blobs(300, 3, 4) * 8 + (0 if kind == "i1" else 128)).astype(int)
+    tool.write("wide.npy", points.astype("f4"))
+    name = "a.bvecs" if kind == "bvecs" else "a.npy"
+    tool.write(name, vecs(points, "u1") if kind == "bvecs" else points.astype(kind))
+
+    def outputs(file):
+        fitted = tool.run("fit -k 4 --json --model m -o o.csv", file, options)
+        return fitted, tool.read("m"), tool.read("o.csv"), tool.run("predict --model m", file)
+
+    assert outputs(name) == outputs("wide.npy")
+
+
+def test_narrow_points_can_be_held_as_float64(tool):
+    tool.write("a.npy", np.array([1, 2, 2], "u1"))
+    assert tool.json("fit a.npy -k 1 --float64 --model m")["centroids"] == [[5 / 3]]
+    assert tool.json("predict a.npy --model m")["type"] == "float64"
+
+
+@pytest.mark.parametrize("options", ["", "--standardize"])
+def test_narrow_points_are_not_copied(tool, options):
+    def peak(rows):
+        tool.write("a.npy", np.random.default_rng(0).integers(256, size=(rows, 512), dtype="u1"))
+        tool.run("fit a.npy -k 2 --max-iter 1 --init random --device cpu --verbose", options)
+        return float(re.search(r"peak MiB ([\d.]+)", tool.notes)[1])
+
+    assert peak(48000) - peak(16000) < 2 * 16  # MiB more in the file; as float32 they are 64
 
 
 def test_one_axis_and_later_versions(tool):

@@ -21,9 +21,26 @@ def test_restarts_reach_the_best_known(tool, data_dir, name, options, n, best):
     assert result["n"] == n and result["inertia"] == pytest.approx(best, rel=1e-3)
 
 
+def test_one_far_outlier_does_not_end_a_fit(tool, data_dir):
+    lines = (data_dir / "data/winequality-red.csv").read_text().splitlines()
+    cells = lines[1].split(";")
+    lines[1] = ";".join([*cells[:10], "999999", cells[11]])
+    tool.write("t.csv", "\n".join(lines))
+    for options in ("", "--no-refine"):
+        full = tool.json("fit t.csv -k 6 --tol 0", options)["inertia"]
+        assert tool.json("fit t.csv -k 6", options)["inertia"] <= 1.005 * full
+
+
+def test_a_sweep_has_no_false_elbow(tool, data_dir):
+    found = tool.json("sweep -k 2..10 --standardize", data_dir / "data/winequality-red.csv")
+    inertia = {result["k"]: result["inertia"] for result in found["results"]}
+    assert inertia[6] <= 10660
+    assert 0 < inertia[6] - inertia[7] < inertia[5] - inertia[6]
+
+
 def test_our_own_labels_are_no_column(tool, data_dir):
     tool.run("fit -k 8 -o i.csv", data_dir / "data/iris.csv")
-    assert sorted(tool.json("fit i.csv -k 3 --n-init 20")["sizes"]) == [38, 50, 62]
+    assert sorted(tool.json("fit i.csv -k 3")["sizes"]) == [38, 50, 62]
     assert 'earlier run: "cluster"' in tool.notes
 
 

@@ -28,9 +28,10 @@ def test_the_result_is_a_fixed_point(tool, options):
 
 def test_seeds_restarts_samples_and_limits(tool):
     tool.write("t.npy", np.random.default_rng(0).random((500, 2)))
-    fit = "fit t.npy -k 12"
+    fit = "fit t.npy -k 12 --no-refine"
     first = tool.json(fit)
     assert tool.json(fit, "--seed 0") == first != tool.json(fit, "--seed 1")
+    assert tool.json("fit t.npy -k 12") == tool.json(fit, "--refine") != first
     assert tool.json(fit, "--n-init 20")["inertia"] < first["inertia"]
     sampled = tool.json(fit, "--sample 50")
     assert sum(sampled["sizes"]) == 500 and sampled["inertia"] > first["inertia"]
@@ -77,6 +78,32 @@ def test_cosine(tool):
     result = tool.json("fit t.csv -k 2 --metric cosine")
     assert sorted(result["centroids"]) == [[0, 1], [1, 0]] and result["inertia"] == 0
     assert "line 3: a row of zeros" in tool.refusal("a,b\n1,0\n0,0\n", "--metric cosine")
+
+
+def test_cosine_on_parallel_rows_stops_at_once(tool):
+    tool.write("t.csv", "a,b\n1,5\n3,15\n5,25\n")
+    result = tool.json("fit t.csv -k 2 --metric cosine")
+    assert result["converged"] and result["iterations"] <= 2 and result["inertia"] < 1e-30
+
+
+@pytest.mark.parametrize("options", ["", "--standardize"])
+def test_the_nearest_clusters(tool, options):
+    points = blobs(40000, 3, 6)
+    tool.write("t.npy", points)
+    centroids = tool.json("fit t.npy -k 6 --no-refine --model m", options)["centroids"]
+    scale = points.std(0) if options else 1
+    distances = np.sqrt(squared_distances(points / scale, np.array(centroids) / scale))
+    expected = np.hstack([distances.argsort(1)[:, :2], np.sort(distances)[:, :2]])
+    points[35000, 1], expected[35000] = np.nan, [-1, -1, np.nan, np.nan]
+    tool.write("t.npy", points)
+    predict = "predict t.npy --model m --drop-missing --nearest 2"
+    header, *lines = tool.run(predict, "-o o.npy").decode().splitlines()
+    assert header == "cluster_1,cluster_2,distance_1,distance_2"
+    np.testing.assert_allclose(np.loadtxt(lines, delimiter=","), expected)
+    assert (np.load(tool.folder / "o.npy")[:, 3] == expected[:, 0]).all()
+    assert sum(tool.json(predict, "--labels n.npy")["sizes"]) == 39999
+    np.testing.assert_allclose(np.load(tool.folder / "n.npy"), expected)
+    assert "model's 6 clusters" in tool.error(predict, "--nearest 7")
 
 
 def test_too_few_points(tool):

@@ -6,7 +6,7 @@ import os
 
 import numpy as np
 import pytest
-from harness import tool_fixture  # noqa: F401
+from harness import tool_fixture, vecs  # noqa: F401
 
 CSV = "id,name,Größe,b\n7,=1+1,1.5,0.30000000000000004\n3,007,-3,40\n5,z,7,0.125\n"
 POINTS = [[-3, 40], [1.5, 0.30000000000000004], [7, 0.125]]
@@ -102,11 +102,6 @@ def test_arff(tool):
     assert lines[:2] == ['"sepal length",id,note,width,class,cluster', '5.5,9,"it\'s, so",3,0,0']
     assert "line 12, column 4" in tool.refusal(ARFF.replace(",2,1", ",?,1"))
     assert "no line @data" in tool.refusal(ARFF.split("@data")[0])
-
-
-def vecs(points, kind):
-    length = np.int32(len(points[0])).tobytes()
-    return b"".join(length + np.array(row, kind).tobytes() for row in points)
 
 
 @pytest.mark.parametrize(("name", "kind"), [("ivecs", "i4"), ("bvecs", "u1")])

@@ -159,3 +159,12 @@ def test_the_manuals_program(mpi, repo_dir):
     source = (repo_dir / "tests/tool/example_mpi.c").read_text()
     assert source in (repo_dir / "docs/mpi.md").read_text()
     assert sorted(mpi(3, "example-mpi").run().split()) == [b"1", b"101"]
+
+
+def test_the_nearest_clusters_on_any_ranks(tool, mpi):
+    points = blobs(100, 3, 4)
+    points[[3, 70], 0] = np.nan
+    tool.write("t.npy", points)
+    tool.run("fit t.npy -k 4 --drop-missing --model m")
+    predict = "predict t.npy --model m --drop-missing --nearest 3"
+    assert mpi(3).run(predict) == tool.run(predict)
