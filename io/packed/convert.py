@@ -5,6 +5,7 @@ write, a JSON array a line. Standard error gets one note, or what follows the fi
 message of a failure.
 """
 
+# ruff: noqa: E402
 import sys
 
 # Python puts the user's folder first, where a file could stand in for a module.

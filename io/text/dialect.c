@@ -17,6 +17,7 @@ typedef struct trial {
     row_score total; /* over the rows of the commonest width */
     int rows;        /* of any width */
     int numbered;    /* those with a number */
+    int fitting;     /* those of the commonest width */
     km_scanner stopped;
 } trial;
 
@@ -63,23 +64,27 @@ static trial try_delimiter(const km_text *text, char delimiter, int64_t least_wi
     km_scanner_free(&scanner);
 
     row_score total = {.count = commonest_width(rows, count, least_width)};
-    int numbered = 0;
+    int numbered = 0, fitting = 0;
     for (const row_score *row = rows; row < rows + count; row++) {
         numbered += row->cover > 0;
         if (row->count != total.count)
             continue;
+        fitting++;
         total.filled = row->filled > total.filled ? row->filled : total.filled;
         total.cover += row->cover;
         total.measures += row->measures;
         total.has_word |= row->has_word;
         total.has_rival |= row->has_rival;
     }
-    return (trial){delimiter, total, count, numbered, scanner};
+    return (trial){delimiter, total, count, numbered, fitting, scanner};
 }
 
 /* Blanks also lie inside the cells of other tables, so they need more than a higher score. */
 static bool blanks_win(const trial *blanks, const trial *best) {
     if (2 * blanks->numbered <= best->numbered) /* only a title has them */
+        return false;
+    /* A header and rows of one width outweigh the digits of telephone numbers and addresses. */
+    if (best->fitting == best->rows && best->numbered < best->rows && blanks->total.has_rival)
         return false;
     if (blanks->total.cover >= 4 * best->total.cover)
         return true;

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "io/text/cell.h"
+#include "io/text/kind.h"
 
 #define KM_EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 

@@ -185,6 +185,10 @@ static bool note_titles(const km_reader *reader, const sample *top, int count) {
     return km_note(reader, "passed over lines %" PRId64 " to %" PRId64 ", as a title", first, last);
 }
 
+static bool note_units(const km_reader *reader, const sampled_row *row) {
+    return km_note(reader, "passed over line %" PRId64 ", as units", row->start.line);
+}
+
 /* One word alone is more likely a bad cell in the first row of data. */
 static bool looks_like_units(const sampled_row *row) {
     return row->fits && row->has_letter && (row->words > 1 || row->names == 0);
@@ -206,7 +210,7 @@ static bool use_header(const km_reader *reader, km_text *text, const sample *top
                          km_hint(reader, "; --skip passes over a title"));
     if (data == header + 2 && (is_units_row(top, header + 1) || looks_like_units(row + 1))) {
         text->body = row[1].next;
-        if (!km_note(reader, "passed over line %" PRId64 ", as units", row[1].start.line))
+        if (!note_units(reader, row + 1))
             return false;
     }
     return note_titles(reader, top, header);
@@ -275,6 +279,11 @@ static bool guess_layout(const km_reader *reader, km_text *text, const sample *t
         !text->dialect.comments && take_comment_as_header(text, row->comment)) {
         text->body = row->start;
         return note_titles(reader, top, data);
+    }
+    if (header == 0 && data == 1 && row[-1].has_unit && row[-1].units == row[-1].words &&
+        !text->dialect.comments && take_comment_as_header(text, row[-1].comment)) {
+        text->body = row[-1].next;
+        return note_units(reader, row - 1);
     }
     if (header < 0 && is_numbered_header(top, data))
         header = data;

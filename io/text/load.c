@@ -38,6 +38,14 @@ static bool refuse_cell(const loader *load, const km_scanner *row, int64_t colum
                      km_hint(&load->reader, advice));
 }
 
+static const char *advice_on_word(const km_scanner *row, const km_cell *cell) {
+    if (cell == row->cells && km_is_hashed(cell))
+        return "; if the line is a comment, give --comments";
+    if (row->filled == 1 && row->dialect.width > 1)
+        return "; if it is a note under the table, give --footer";
+    return "; if it marks a missing value, give --na and --drop-missing";
+}
+
 /* NaN stands for a missing value. */
 static bool convert(const loader *load, const km_scanner *row, int64_t column, km_type type,
                     double *value) {
@@ -45,10 +53,7 @@ static bool convert(const loader *load, const km_scanner *row, int64_t column, k
     char decimal = load->text->decimal;
     bool missing = cell->kind == KM_CELL_MISSING;
     if (km_number_kind(cell) == KM_CELL_WORD)
-        return refuse_cell(load, row, column, "is not a number",
-                           cell == row->cells && km_is_hashed(cell)
-                               ? "; if the line is a comment, give --comments"
-                               : "; if it marks a missing value, give --na and --drop-missing");
+        return refuse_cell(load, row, column, "is not a number", advice_on_word(row, cell));
     if (!missing && !km_cell_value(cell, decimal, value))
         return refuse_cell(load, row, column,
                            decimal == '.' ? "is not a number with a decimal point"

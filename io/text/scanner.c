@@ -188,7 +188,7 @@ static bool split_words(km_scanner *scanner, const char *at) {
         return false;
     scanner->cells[0] = (km_cell){word.begin, word.end, word.end, .kind = KM_CELL_WORD};
     scanner->count = scanner->filled = 1;
-    return split_rest(scanner, word.end);
+    return split_rest(scanner, word.end + (word.end < end && *word.end == '\t'));
 }
 
 static bool split(km_scanner *scanner, const char *at) {
@@ -202,16 +202,17 @@ static bool split(km_scanner *scanner, const char *at) {
 static bool has_shape_of_row(const km_scanner *row) {
     const km_dialect *dialect = &row->dialect;
     const km_cell *first = row->cells;
-    if (row->filled < 2 || (dialect->width > 0 && !km_row_fits(row)))
+    if (row->count < 2 || (dialect->width > 0 && !km_row_fits(row)))
         return false;
     int64_t values = 0;
     for (const km_cell *cell = first + 1; cell < first + row->filled; cell++)
         values += cell->kind != KM_CELL_WORD && cell->end > cell->begin;
     bool alone = first->end == first->begin + 1;
     if (dialect->words || (alone && dialect->delimiter == ' '))
-        return dialect->hash_rows && values == row->filled - 1;
+        return dialect->hash_rows && values > 0 && values == row->filled - 1;
     bool is_tag = !alone && first->begin[1] != ' ' && first->begin[1] != '#';
-    return values > 0 || (is_tag && (dialect->hash_rows || km_is_digit(first->begin[1])));
+    return values > 0 ||
+           (is_tag && ((dialect->hash_rows && row->filled > 1) || km_is_digit(first->begin[1])));
 }
 
 static bool split_unless_comment(km_scanner *scanner, const char *at) {

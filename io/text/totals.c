@@ -134,6 +134,9 @@ static bool judge(const km_reader *reader, km_text *text, const km_tally *tallie
                   const ending *found, const km_scanner *row, double *room) {
     if (found->rows > 0) {
         verdict says = compare(reader, text, tallies, row, room);
+        if (text->dialect.words) /* where "total" is a word like any other */
+            return says.sums == 0 || says.sums < says.numbers ||
+                   cut(reader, text, row->start, found->rows);
         bool borne_out = found->displaces || says.numbers == 0 || says.sums + says.means > 0;
         return borne_out ? cut(reader, text, row->start, found->rows)
                          : ask(reader, row->start, found->rows);
@@ -151,9 +154,8 @@ static bool judge(const km_reader *reader, km_text *text, const km_tally *tallie
 
 bool km_cut_totals(const km_reader *reader, km_text *text, const km_tally *tallies) {
     const km_table_options *options = reader->options;
-    /* Counts, word vectors and ARFF come from programs, which add no totals. */
-    if (options->footer.given || options->flags_absent || text->counts.line || text->nominal ||
-        text->dialect.words)
+    /* Counts and ARFF come from programs, which add no totals. */
+    if (options->footer.given || options->flags_absent || text->counts.line || text->nominal)
         return true;
     ending found = find_ending(text, tallies);
     if (found.rows > 0 && (found.is_category || found.rows > MOST_SUMMARIES || !found.last.line))

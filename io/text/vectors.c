@@ -8,8 +8,9 @@
 typedef struct line_shape {
     int64_t numbers; /* at its end, the first token aside */
     int64_t tokens;
-    bool has_word; /* the first token is no number, and holds no other table's delimiter */
-    bool has_fraction;
+    bool has_word;  /* the first token is no number, and holds no other table's delimiter */
+    bool has_quote; /* one alone, which as CSV would swallow the next lines */
+    bool has_tab, has_fraction;
 } line_shape;
 
 static bool is_number(km_span token) {
@@ -24,14 +25,18 @@ static bool holds_any(km_span text, const char *characters) {
     return false;
 }
 
+static bool has_lone_quote(km_span line) {
+    bool open = false;
+    for (const char *at = line.begin; at < line.end; at++)
+        open ^= *at == '"';
+    return open;
+}
+
 static line_shape shape_of(km_span line) {
-    if (holds_any(line, "\t"))
-        return (line_shape){.tokens = 1};
+    line_shape shape = {
+        .tokens = 1, .has_quote = has_lone_quote(line), .has_tab = holds_any(line, "\t")};
     km_span word = km_take_token(&line);
-    line_shape shape = {.tokens = 1,
-                        .has_word = word.end - word.begin == 1
-                                        ? !is_number(word)
-                                        : !is_number(word) && !holds_any(word, ",;|")};
+    shape.has_word = !is_number(word) && (word.end - word.begin == 1 || !holds_any(word, ",;|"));
     for (; km_has_more(&line); shape.tokens++) {
         km_span token = km_take_token(&line);
         shape.numbers = is_number(token) ? shape.numbers + 1 : 0;
@@ -40,38 +45,60 @@ static line_shape shape_of(km_span line) {
     return shape;
 }
 
-bool km_find_vectors(km_text *text) {
-    km_text counted = *text;
-    bool has_counts = km_read_counts(&counted) && counted.counts.d > 0;
-    km_scanner lines = km_scanner_at(text->dialect, has_counts ? counted.body : text->top);
-    int64_t d = has_counts ? counted.counts.d : 0;
-    int rows = 0, words = 0, plain = 0;
-    bool has_fraction = has_counts;
-    while (lines.next.at < lines.stop && km_within_sample(&lines, lines.start, rows)) {
+/* Of the first lines, for as long as each ends with d numbers. */
+typedef struct evidence {
+    int64_t d;
+    int rows, words, plain, tabbed; /* plain rows have no space inside their word */
+    bool has_quote, has_fraction, ends_well;
+} evidence;
+
+static evidence examine(km_scanner lines, int64_t d) {
+    evidence found = {.d = d};
+    while (lines.next.at < lines.stop && km_within_sample(&lines, lines.start, found.rows)) {
         km_span line = km_take_line(&lines.next, lines.stop);
         if (!km_has_more(&line))
             continue;
         line_shape shape = shape_of(line);
-        if (*line.begin == '#' && (shape.numbers + 1 < shape.tokens || shape.numbers < 2 ||
-                                   (d > 0 && shape.numbers != d)))
+        bool is_row = found.d ? shape.numbers == found.d : shape.numbers > 1;
+        if (*line.begin == '#' && (!is_row || shape.numbers + 1 < shape.tokens))
             continue; /* a comment */
-        d = d ? d : shape.numbers;
-        if (shape.numbers != d || d < 2 - has_counts)
-            break; /* under enough good rows, the first pass names what is wrong with it */
-        rows++;
-        words += shape.has_word && *line.begin != '#';
-        plain += shape.tokens == d + 1;
-        has_fraction |= shape.has_fraction;
+        if (!is_row)
+            return found; /* under enough good rows, the first pass names what is wrong with it */
+        found.d = shape.numbers;
+        found.rows++;
+        found.words += shape.has_word && *line.begin != '#';
+        found.plain += shape.tokens == found.d + 1;
+        found.tabbed += shape.has_tab;
+        found.has_quote |= shape.has_quote;
+        found.has_fraction |= shape.has_fraction;
     }
+    found.ends_well = true;
+    return found;
+}
+
+static bool convinces(const evidence *found, bool has_counts) {
     /* Few words hold spaces. A table whose first columns are text is not of this kind. */
-    if ((rows < 3 && lines.next.at < lines.stop) || words == 0 ||
-        (!has_counts && 2 * words < rows) || 2 * plain <= rows || !has_fraction)
+    if ((found->rows < 3 && !found->ends_well) || found->words == 0 ||
+        2 * found->plain <= found->rows)
+        return false;
+    if (found->tabbed > 0)
+        return found->tabbed == found->rows && found->has_quote;
+    return has_counts || found->has_quote ||
+           (found->has_fraction && 2 * found->words >= found->rows);
+}
+
+bool km_find_vectors(km_text *text) {
+    km_text counted = *text;
+    bool has_counts = km_read_counts(&counted) && counted.counts.d > 0;
+    km_cursor body = has_counts ? counted.body : text->top;
+    evidence found = examine(km_scanner_at(text->dialect, body), has_counts ? counted.counts.d : 0);
+    if (!convinces(&found, has_counts))
         return false;
     if (has_counts)
         *text = counted;
-    text->body = lines.start;
-    text->dialect.delimiter = ' ';
-    text->dialect.width = d + 1;
+    text->body = body;
+    text->dialect.delimiter = found.tabbed ? '\t' : ' ';
+    text->dialect.width = found.d + 1;
     text->dialect.words = text->dialect.hash_rows = true;
     return true;
 }

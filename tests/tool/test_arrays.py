@@ -59,6 +59,9 @@ def test_narrow_points_can_be_held_as_float64(tool):
 
 @pytest.mark.parametrize("options", ["", "--standardize"])
 def test_narrow_points_are_not_copied(tool, options):
+    # A process starts with the peak of the one that it was forked from, so a shell forks it.
+    tool.launcher = ["sh", "-c", '"$@"; exit $?', "sh", *tool.launcher]
+
     def peak(rows):
         tool.write("a.npy", np.random.default_rng(0).integers(256, size=(rows, 512), dtype="u1"))
         tool.run("fit a.npy -k 2 --max-iter 1 --init random --device cpu --verbose", options)

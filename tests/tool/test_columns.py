@@ -24,7 +24,15 @@ SHUFFLED = [1007, 12, 530, 88, 4, 61]
     [
         *[
             (name, SHUFFLED, "identifiers")
-            for name in "id customer_id Driver_ID PassengerId userid CUSTOMERID id_cliente".split()
+            for name in [
+                "id",
+                "customer_id",
+                "Driver_ID",
+                "PassengerId",
+                "userid",
+                "CUSTOMERID",
+                "id_cliente",
+            ]
         ],
         ("Order Number", [7, 7, 9, 3], "identifiers"),
         ("Ticket #", SHUFFLED, "identifiers"),
@@ -52,8 +60,25 @@ def test_what_measures_nothing_is_left_out_and_named(tool, name, values, reason)
 
 @pytest.mark.parametrize(
     "name",
-    "width acid humid grid paid years_employed year_built cost_per_id has_id heat_index "
-    "atomic_number NO num_rooms cluster_size sales_to_date zipper key".split(),
+    [
+        "width",
+        "acid",
+        "humid",
+        "grid",
+        "paid",
+        "years_employed",
+        "year_built",
+        "cost_per_id",
+        "has_id",
+        "heat_index",
+        "atomic_number",
+        "NO",
+        "num_rooms",
+        "cluster_size",
+        "sales_to_date",
+        "zipper",
+        "key",
+    ],
 )
 def test_a_measurement_is_used(tool, name):
     assert columns(tool, table(name, SHUFFLED)) == [name, "h"]
@@ -141,7 +166,16 @@ def test_mixed_units_are_an_error(tool, cells):
 
 
 @pytest.mark.parametrize(
-    "cells", ["12 Main|7 High", "12A|14C", "1 Jan|2 Jan", "9 am|10 am", "1st|2nd", "1-5|6-9"]
+    "cells",
+    [
+        "12 Main|7 High",
+        "12A|14C",
+        "1 Jan|2 Jan",
+        "9 am|10 am",
+        "1st|2nd",
+        "+1 555 123 4567|+1 555 765 4321",
+        "1-5|6-9",
+    ],
 )
 def test_text_that_opens_with_a_number_stays_text(tool, cells):
     assert columns(tool, table("v", cells.split("|"))) == ["h"]
@@ -170,6 +204,7 @@ def test_totals_without_a_word_and_words_without_totals(tool):
     assert tool.points("a,b\n1,10\n3,20\n5,31\n9,61\n") == [[1, 10], [3, 20], [5, 31]]
     assert len(tool.points("a,b\n1,10\n3,20\n5,31\n9,61\n", "--footer 0")) == 4
     assert len(tool.points("a,b\n1,10\n3,20\n5,31\n9,99\n")) == 4
+    assert tool.points("x 1.5 2\ny 3.5 4\nTotal 5 6\n") == [[1.5, 2], [3.5, 4]]
     firms = "firm,a\nShell,5\nBP,7\nTotal,4\n"
     assert "--footer 0" in tool.refusal(firms)
     assert tool.points(firms, "--footer 0") == [[4], [5], [7]]
@@ -190,6 +225,8 @@ def test_a_row_is_a_row_whatever_it_starts_with(tool):
 def test_hashes_in_a_header_and_in_every_row(tool):
     assert columns(tool, "# of rooms,a,b\n3,1,2\n5,3,4\n") == ["# of rooms", "a", "b"]
     assert tool.points("Orders 2024\norder,a\n#1001,5\n#1002,7\n") == [[5], [7]]
+    assert columns(tool, "# of rooms,a\n-,cm\n3,1\n5,3\n") == ["# of rooms", "a"]
+    assert "line 3" in tool.refusal("order,a\n#1,5\n#2,\n#3,7\n")
     assert tool.points("#1001,5\n#1002,7\n") == [[5], [7]]
     assert tool.points("# Saved on May 3, 2024\nn,a\nx,5\ny,7\n") == [[5], [7]]
 

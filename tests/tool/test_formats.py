@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import io
 import os
 
 import numpy as np
@@ -36,12 +37,12 @@ def test_gzip(tool):
     assert tool.json("fit - -k 1", input=gzip.compress(data))["n"] == 3
     assert "truncated" in tool.refusal(gzip.compress(data)[:-5])
     assert "damaged" in tool.refusal(gzip.compress(data)[:-8] + bytes(8))
-    tool.write("t.csv.gz", gzip.compress(b"Title\na\n1\n2\n".replace(b"Title", b"# note")))
+    tool.write("t.csv.gz", gzip.compress(b"# note\na\n1\n2\n"))
     tool.run("fit t.csv.gz -k 1 -o t.csv.gz --labels l.txt.gz")
     assert gzip.decompress(tool.read("t.csv.gz")).split() == b"# note a cluster 1 0 2 0".split()
     assert gzip.decompress(tool.read("l.txt.gz")) == b"0\n0\n"
     tool.run("generate a.npy.gz -n 70000")
-    assert np.load(gzip.open(tool.folder / "a.npy.gz")).shape == (70000, 2)
+    assert np.load(io.BytesIO(gzip.decompress(tool.read("a.npy.gz")))).shape == (70000, 2)
     assert tool.json("fit a.npy.gz -k 1")["n"] == 70000
 
 
@@ -64,6 +65,12 @@ def test_word_vectors(tool, counts, end):
     content = counts + "".join(f"{word} {i}.5 -1e-2{end}" for i, word in enumerate(words))
     assert tool.points(content, name="v.txt") == [[i + 0.5, -0.01] for i in range(6)]
     assert "line 7" in tool.refusal(content[len(counts) :] + "cut 1.5", name="v.txt")
+
+
+@pytest.mark.parametrize("blank", " \t")
+def test_two_words_with_quotes_swallow_no_row(tool, blank):
+    content = 'the 1 2\n"so 3 4\nsaid" 5 6\n1984 7 8\ntotal 1 1\n'.replace(" ", blank)
+    assert tool.points(content) == [[1, 1], [1, 2], [3, 4], [5, 6], [7, 8]]
 
 
 def test_libsvm(tool):

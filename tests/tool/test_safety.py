@@ -1,4 +1,4 @@
-"""No output loses what a file held, takes another format than its name, or lands on another file."""
+"""No output loses what a file held, belies its name, or lands on another file."""
 
 import os
 import subprocess
@@ -68,8 +68,19 @@ def test_the_ending_decides_the_delimiter(tool, content, name, expected):
 
 @pytest.mark.parametrize(
     "output",
-    "-o=o.json -o=o.xls -o=o.csv.bz2 -o=o.xlsx.gz -o=o.bvecs --model=c.npy --model=c.tsv "
-    "--model=c.csv.gz --labels=l.xlsx --plot=p.png --plot=p.csv".split(),
+    [
+        "-o=o.json",
+        "-o=o.xls",
+        "-o=o.csv.bz2",
+        "-o=o.xlsx.gz",
+        "-o=o.bvecs",
+        "--model=c.npy",
+        "--model=c.tsv",
+        "--model=c.csv.gz",
+        "--labels=l.xlsx",
+        "--plot=p.png",
+        "--plot=p.csv",
+    ],
 )
 def test_a_format_that_we_cannot_write_is_refused_first(tool, output):
     option, name = output.split("=")
