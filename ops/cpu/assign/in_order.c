@@ -15,7 +15,7 @@ void assign_unfiltered(worker *w, const turn *rows) {
 }
 
 /* Whether to rank a whole tile of the copy, in place of packing some of its rows anew. The pass
- * that fills the copy always does, and gets the plain tile too. */
+ * that fills the copy always does. */
 static bool takes_copied_tile(const worker *w, const packed_copy *copy, uint32_t rows) {
     if (!copy->filled)
         return copy->tiles != NULL;
@@ -29,7 +29,8 @@ static void assign_tile(worker *w, const packed_copy *copy, int64_t first) {
     row_list list = rows_from(first, w->chunk->n);
     uint32_t rows = open_rows(w, first);
     if (takes_copied_tile(w, copy, rows)) {
-        rank_rows(w, p, &list, copied_input(copy, p, &w->rows, first, w->chunk->n));
+        filter_input in = copied_input(copy, p, &w->rows, first, w->chunk->n);
+        rank_rows(w, p, &list, w->kind == PRODUCT_FILTER ? in : load_rows(w, &list));
     } else if (rows == first_lanes(list.count)) {
         load_and_rank(w, p, &list);
     } else {

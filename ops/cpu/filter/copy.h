@@ -1,4 +1,4 @@
-/* The int16 copy of a chunk: its packed tiles, in order. The first pass to read a tile packs it.
+/* The copy of a chunk: its packed tiles, in order. The first pass to read a tile packs it.
  * Without memory for the copy, every pass does. */
 #ifndef KM_OPS_CPU_FILTER_COPY_H
 #define KM_OPS_CPU_FILTER_COPY_H
@@ -12,7 +12,7 @@ typedef struct packed_copy {
 
 /* For each row. */
 KM_FN int64_t copy_bytes(const km_rows *rows, int64_t d) {
-    return has_room_for_copy(rows) ? packed_bytes(d) / TILE_ROWS : 0;
+    return kept_tile_bytes(rows, d) / TILE_ROWS;
 }
 
 KM_FN packed_copy alloc_copy(const km_model *model, const km_chunk *chunk) {
@@ -21,20 +21,23 @@ KM_FN packed_copy alloc_copy(const km_model *model, const km_chunk *chunk) {
     return (packed_copy){bytes ? km_cpu_try_alloc_large(model->ws, bytes) : NULL, false};
 }
 
-/* The tile that starts at row `first` of n, for the product filter. The pass that fills the copy
- * gets the plain tile too. */
+/* The tile that starts at row `first` of n, for the product filter. */
 KM_FN filter_input copied_input(const packed_copy *copy, const panel *p, const reader *r,
                                 int64_t first, int64_t n) {
-    int64_t bytes = packed_bytes(p->d);
-    char *tile =
-        copy->tiles ? copy->tiles + first / TILE_ROWS * bytes : part_of(p->packed_tiles, r->member);
-    if (copy->tiles && copy->filled)
-        return (filter_input){NULL, (packed_tile *)tile,
-                              first + TILE_ROWS < n ? tile + bytes : tile};
+    int64_t bytes = kept_tile_bytes(&r->rows, p->d);
+    packed_tile *kept =
+        copy->tiles ? (packed_tile *)(copy->tiles + first / TILE_ROWS * bytes) : NULL;
+    packed_tile *tile = kept && !is_squeezed(&r->rows) ? kept : part_of(p->packed_tiles, r->member);
+    if (kept && copy->filled) {
+        if (tile != kept)
+            unsqueeze_tile(r, kept, &p->origin, tile);
+        return (filter_input){NULL, tile, (const char *)kept + (first + TILE_ROWS < n ? bytes : 0)};
+    }
     row_list list = rows_from(first, n);
-    plain_tile *plain = part_of(p->plain_tiles, r->member);
-    read_packed_tile(r, &list, &p->origin, plain, (packed_tile *)tile);
-    return (filter_input){plain, (packed_tile *)tile, tile};
+    read_packed_tile(r, &list, &p->origin, part_of(p->plain_tiles, r->member), tile);
+    if (kept && tile != kept)
+        squeeze_tile(tile, &p->origin, p->d, kept);
+    return (filter_input){NULL, tile, (const char *)tile};
 }
 
 #endif

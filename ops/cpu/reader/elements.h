@@ -23,7 +23,26 @@ KM_FN uint32_t load_word(const void *from, int64_t bytes) {
     return bytes == 1 ? byte[0] : byte[0] | byte[1] << 8 | (bytes == 3 ? byte[2] << 16 : 0);
 }
 
-/* The same for a vector of words. It reads nothing past those bytes. */
+#if WIDTH == 8
+/* From 1 to 16 bytes, and then zeros. AVX2 cannot mask bytes, so two loads overlap. */
+KM_FN __m128i load_bytes(const char *from, int bytes) {
+    if (bytes == 16)
+        return _mm_loadu_si128((const void *)from);
+    if (bytes <= 4)
+        return _mm_cvtsi32_si128((int)load_word(from, bytes));
+    if (bytes < 8) {
+        uint64_t last = load_word(from + bytes - 4, 4);
+        return _mm_cvtsi64_si128((int64_t)(load_word(from, 4) | last << 8 * (bytes - 4)));
+    }
+    __m128i first = _mm_loadl_epi64((const void *)from);
+    if (bytes == 8)
+        return first;
+    __m128i last = _mm_loadl_epi64((const void *)(from + bytes - 8));
+    return _mm_unpacklo_epi64(first, _mm_srli_epi64(last, 8 * (16 - bytes)));
+}
+#endif
+
+/* A vector of words, from at least one byte. It reads nothing past those bytes. */
 KM_FN vuint load_words(const char *from, int bytes) {
     vuint words = {0};
     if (bytes == 4 * WIDTH && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
@@ -31,11 +50,9 @@ KM_FN vuint load_words(const char *from, int bytes) {
 #if WIDTH == 16
     words = (vuint)_mm512_maskz_loadu_epi8((UINT64_C(1) << bytes) - 1, from);
 #elif WIDTH == 8
-    if (bytes >= 4)
-        words = (vuint)_mm256_maskload_epi32((const void *)from, first_words(bytes / 4));
-    if (bytes % 4)
-        words |= (vuint)((vint){0, 1, 2, 3, 4, 5, 6, 7} == bytes / 4) &
-                 load_word(from + (bytes & ~3), bytes % 4);
+    words = (vuint)(bytes > 16
+                        ? _mm256_set_m128i(load_bytes(from + 16, bytes - 16), load_bytes(from, 16))
+                        : _mm256_zextsi128_si256(load_bytes(from, bytes)));
 #else
     for (int at = 0; at < bytes; at += 4)
         words[at / 4] = load_word(from + at, bytes - at);
@@ -56,9 +73,7 @@ KM_FN vfloat widen(km_type type, const char *from, int count) {
                                               : _mm512_cvtepu8_epi32(raw));
 #elif WIDTH == 8
     int bytes = count * (int)km_type_bytes(type);
-    __m128i raw = count < WIDTH ? _mm256_castsi256_si128((__m256i)load_words(from, bytes))
-                  : bytes == 16 ? _mm_loadu_si128((const void *)from)
-                                : _mm_loadl_epi64((const void *)from);
+    __m128i raw = load_bytes(from, bytes);
     if (type == KM_FLOAT16)
         return _mm256_cvtph_ps(raw);
     if (type == KM_BFLOAT16)
@@ -124,6 +139,13 @@ KM_FN vshort byte_pair_in(km_type type, vuint words, int part) {
     vshort pair = (vshort)(type == KM_INT8 ? both << 8 : both);
 #endif
     return pair >> (type == KM_INT8 ? 8 : 0);
+}
+
+/* The same for the low byte, or the high one, of both halves of each word. */
+KM_FN vshort alternate_bytes_in(km_type type, vuint words, int part) {
+    if (type == KM_INT8)
+        return (vshort)(words << (part ? 0 : 8)) >> 8;
+    return (vshort)(words >> 8 * part & 0x00ff00ff);
 }
 
 #endif

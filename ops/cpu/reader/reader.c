@@ -4,11 +4,10 @@
 #include "ops/cpu/reader/elements.h"
 
 KM_FN void widen_all(km_type type, const char *from, int64_t count, float *to) {
-    int64_t j = 0;
-    for (; j + WIDTH <= count; j += WIDTH)
-        v_store_floats(to + j, widen(type, from + j * km_type_bytes(type), WIDTH));
-    if (j < count)
-        v_store_floats(to + j, widen(type, from + j * km_type_bytes(type), (int)(count - j)));
+    for (; count >= WIDTH; count -= WIDTH, from += WIDTH * km_type_bytes(type), to += WIDTH)
+        v_store_floats(to, widen(type, from, WIDTH));
+    if (count > 0)
+        v_store_floats(to, widen(type, from, (int)count));
 }
 
 /* Up to WIDTH of (value - center) / scale from column j, or of value / length for a null center. */
@@ -90,6 +89,11 @@ void *decode(const reader *r, int64_t i, int64_t j, int64_t count, void *to) {
     if (km_is_scaled(&r->rows))
         scale(r, i, from, j, count, to);
     return to;
+}
+
+void *widen_row(const reader *r, int64_t i) {
+    FOR_NARROW_TYPE(r->rows.type, widen_all, stored_row(r, i), r->d, r->room);
+    return r->room;
 }
 
 row_run read_run(const reader *r, int64_t begin, int64_t end) {

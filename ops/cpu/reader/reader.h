@@ -60,9 +60,14 @@ KM_FN void prefetch_row(const reader *r, int64_t i) {
  * in a vector's room after them. Gives `to`. */
 void *decode(const reader *r, int64_t i, int64_t j, int64_t count, void *to) IN_BUILD(decode);
 
+/* The same for a whole row that is not scaled, into the room, and sooner. */
+void *widen_row(const reader *r, int64_t i) IN_BUILD(widen_row);
+
 /* Row i's coordinates. Like all that a reader gives, they last until its next read. */
 KM_FN const void *read_row(const reader *r, int64_t i) {
-    return r->in_place ? stored_row(r, i) : decode(r, i, 0, r->d, r->room);
+    if (r->in_place)
+        return stored_row(r, i);
+    return km_is_scaled(&r->rows) ? decode(r, i, 0, r->d, r->room) : widen_row(r, i);
 }
 
 /* The coordinates of consecutive rows, up to row `end`. */

@@ -158,7 +158,7 @@ void read_tile(const reader *r, const row_list *list, const origin *about, plain
 /* ---- 8-bit rows are whole numbers already, and are packed as they are. ---- */
 
 static bool packs_as_stored(const reader *r) {
-    return km_type_bytes(r->rows.type) == 1 && !r->rows.center;
+    return is_squeezed(&r->rows) && !r->rows.center;
 }
 
 /* Normalised rows keep their stored direction only about the origin 0. */
@@ -215,4 +215,47 @@ void read_packed_tile(const reader *r, const row_list *list, const origin *about
         read_tile(r, list, about, spare);
         pack_tile(spare, r->d, tile);
     }
+}
+
+/* Each word gets four of the stored bytes back: the low ones from one pair, the high from the next.
+ */
+void squeeze_tile(const packed_tile *tile, const origin *about, int64_t d, packed_tile *kept) {
+    *kept = *tile;
+    for (int64_t j = 0; j < pair_count(d); j++) {
+        EACH_VECTOR {
+            vuint stored =
+                (vuint)((vshort)tile->pair[j][v] + (vshort)v_all_ints((int32_t)about->pairs[j]));
+            vint bytes = (vint)(stored & 0x00ff00ff);
+            if (j % 2)
+                kept->pair[j / 2][v] |= (vint)((vuint)bytes << 8);
+            else
+                kept->pair[j / 2][v] = bytes;
+        }
+    }
+}
+
+KM_FN void unsqueeze_pair(km_type type, const vint words[TILE_VECTORS], int part, uint32_t middle,
+                          vint pair[TILE_VECTORS]) {
+    vshort centre = (vshort)v_all_ints((int32_t)middle);
+    EACH_VECTOR pair[v] = (vint)(alternate_bytes_in(type, (vuint)words[v], part) - centre);
+}
+
+KM_FN void unsqueeze_as(km_type type, const packed_tile *kept, const uint32_t *middle,
+                        int64_t pairs, packed_tile *tile) {
+    *tile = *kept;
+    for (int64_t j = 0; j < pairs; j += 2) {
+        vint words[TILE_VECTORS];
+        EACH_VECTOR words[v] = kept->pair[j / 2][v];
+        unsqueeze_pair(type, words, 0, middle[j], tile->pair[j]);
+        if (j + 1 < pairs)
+            unsqueeze_pair(type, words, 1, middle[j + 1], tile->pair[j + 1]);
+    }
+}
+
+void unsqueeze_tile(const reader *r, const packed_tile *kept, const origin *about,
+                    packed_tile *tile) {
+    if (r->rows.type == KM_INT8)
+        unsqueeze_as(KM_INT8, kept, about->pairs, pair_count(r->d), tile);
+    else
+        unsqueeze_as(KM_UINT8, kept, about->pairs, pair_count(r->d), tile);
 }

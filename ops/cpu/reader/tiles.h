@@ -8,17 +8,28 @@
 void read_tile(const reader *r, const row_list *list, const origin *about, plain_tile *tile)
     IN_BUILD(read_tile);
 
-/* `spare` may be overwritten. It holds the plain tile afterwards if the rows have room for a copy.
- */
+/* `spare` is overwritten. */
 void read_packed_tile(const reader *r, const row_list *list, const origin *about, plain_tile *spare,
                       packed_tile *tile) IN_BUILD(read_packed_tile);
 
 /* Moves an origin to where these rows pack soonest. */
 void suit_origin(const reader *r, origin *about) IN_BUILD(suit_origin);
 
-/* Packed tiles are twice the size of 8-bit rows. */
-KM_FN bool has_room_for_copy(const km_rows *rows) {
-    return km_type_bytes(rows->type) > 1;
+/* ---- Packed tiles that are kept. Those of 8-bit rows would be twice the rows' size, so they are
+ * kept *squeezed*, as bytes. ---- */
+
+KM_FN bool is_squeezed(const km_rows *rows) {
+    return km_type_bytes(rows->type) == 1;
 }
+
+/* 0 when these rows' tiles cannot be kept: standardised bytes are no longer whole numbers. */
+KM_FN int64_t kept_tile_bytes(const km_rows *rows, int64_t d) {
+    return !is_squeezed(rows) ? packed_bytes(d) : rows->center ? 0 : packed_bytes(pair_count(d));
+}
+
+void squeeze_tile(const packed_tile *tile, const origin *about, int64_t d, packed_tile *kept)
+    IN_BUILD(squeeze_tile);
+void unsqueeze_tile(const reader *r, const packed_tile *kept, const origin *about,
+                    packed_tile *tile) IN_BUILD(unsqueeze_tile);
 
 #endif
