@@ -63,6 +63,7 @@
 
 /* A reader decodes at least this many coordinates at a time. */
 #define READING_ROOM 2048
+#define BATCH_ROWS 16
 #define LEAST_LONG_ROW 32
 
 /* The m nearest are bounded from the least scores of this many groups of centroids for each. */

@@ -34,15 +34,15 @@ void make_moves(mover *m) {
     const km_model *model = m->model;
     const double *weights = m->chunk->rows.weights;
     int member = m->rows->member;
-    for (const move *next = m->queue, *end = next + m->count; next < end; next++) {
-        const void *point = read_row(m->rows, next->row);
-        const double *weight = weights ? weights + next->row : NULL;
-        m->chunk->labels[next->row] = next->to;
+    for (int at = 0; at < m->count; at++) {
+        const void *point = read_listed(m->rows, m->row, m->count, at);
+        const double *weight = weights ? weights + m->row[at] : NULL;
+        m->chunk->labels[m->row[at]] = m->to[at];
         if (!model->fresh)
             add_point(&model->layout, model->type, point, weight, -1,
-                      touch_sums(model, &m->sums, member, next->from));
+                      touch_sums(model, &m->sums, member, m->from[at]));
         add_point(&model->layout, model->type, point, weight, 1,
-                  touch_sums(model, &m->sums, member, next->to));
+                  touch_sums(model, &m->sums, member, m->to[at]));
     }
     m->count = 0;
 }

@@ -22,7 +22,7 @@ typedef struct mover {
     const reader *rows;
     thread_sums sums;
     int count;
-    move queue[QUEUED_MOVES];
+    int32_t row[QUEUED_MOVES], from[QUEUED_MOVES], to[QUEUED_MOVES];
 } mover;
 
 int64_t thread_sums_bytes(const km_model *model) IN_BUILD(thread_sums_bytes);
@@ -35,8 +35,10 @@ void merge_thread_sums(const km_model *model, thread_sums own) IN_BUILD(merge_th
 
 /* For a model with sums. `from` is the row's label, unless the model is fresh. */
 KM_FN void queue_move(mover *m, move next) {
-    m->queue[m->count++] = next;
-    if (m->count == QUEUED_MOVES)
+    m->row[m->count] = next.row;
+    m->from[m->count] = next.from;
+    m->to[m->count] = next.to;
+    if (++m->count == QUEUED_MOVES)
         make_moves(m);
 }
 

@@ -31,13 +31,14 @@ KM_FN filter_input copied_input(const packed_copy *copy, const panel *p, const r
     if (kept && copy->filled) {
         if (tile != kept)
             unsqueeze_tile(r, kept, &p->origin, tile);
-        return (filter_input){NULL, tile, (const char *)kept + (first + TILE_ROWS < n ? bytes : 0)};
+        return (filter_input){NULL, kept, tile,
+                              (const char *)kept + (first + TILE_ROWS < n ? bytes : 0)};
     }
     row_list list = rows_from(first, n);
     read_packed_tile(r, &list, &p->origin, part_of(p->plain_tiles, r->member), tile);
     if (kept && tile != kept)
         squeeze_tile(tile, &p->origin, p->d, kept);
-    return (filter_input){NULL, tile, (const char *)tile};
+    return (filter_input){NULL, tile, tile, (const char *)tile};
 }
 
 #endif

@@ -23,7 +23,8 @@ KM_FN filter_kind first_filter(int64_t d) {
 typedef struct filter_input {
     const plain_tile *plain;
     const packed_tile *packed;
-    const char *next; /* a packed tile to fetch from memory meanwhile, or this one again */
+    const packed_tile *pairs; /* the same, unless that one is squeezed */
+    const char *next;         /* a packed tile to fetch from memory meanwhile, or this one again */
 } filter_input;
 
 /* The listed rows as that filter reads them, in the room of the reader's thread. */
@@ -35,7 +36,7 @@ KM_FN filter_input load_input(filter_kind kind, const panel *p, const reader *r,
         read_tile(r, list, &p->origin, plain);
     else
         read_packed_tile(r, list, &p->origin, plain, packed);
-    return (filter_input){plain, packed, (const char *)packed};
+    return (filter_input){plain, packed, packed, (const char *)packed};
 }
 
 /* What a filter found for each row. With a margin above 0 the label is certain: every other

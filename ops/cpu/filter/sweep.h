@@ -41,7 +41,7 @@ KM_FN void product_scores(filter_kind kind, const panel *p, filter_input in,
         UNROLLED
         for (int c = 0; c < count; c++) {
             vint pair = v_all_ints(centroids[j * CENTROID_BLOCK + c]);
-            EACH_VECTOR dot[c][v] = add_products(kind, dot[c][v], tile->pair[j][v], pair);
+            EACH_VECTOR dot[c][v] = add_products(kind, dot[c][v], in.pairs->pair[j][v], pair);
         }
     } while (++j < pairs);
     UNROLLED

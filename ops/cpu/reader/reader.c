@@ -96,6 +96,16 @@ void *widen_row(const reader *r, int64_t i) {
     return r->room;
 }
 
+KM_FN void widen_listed(km_type type, const reader r, const int32_t *rows, int count) {
+    for (int at = 0; at < count; at++)
+        widen_all(type, stored_row(&r, rows[at]), r.d, (float *)r.room + at * r.d);
+}
+
+const float *read_batch(const reader *r, const int32_t *rows, int count) {
+    FOR_NARROW_TYPE(r->rows.type, widen_listed, *r, rows, count);
+    return r->room;
+}
+
 row_run read_run(const reader *r, int64_t begin, int64_t end) {
     if (r->in_place)
         return (row_run){stored_row(r, begin), r->pitch, r->rows.picks ? begin + 1 : end};

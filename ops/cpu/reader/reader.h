@@ -79,6 +79,23 @@ typedef struct row_run {
 /* Row `begin`, and as many of those up to `end` as is quick. */
 row_run read_run(const reader *r, int64_t begin, int64_t end) IN_BUILD(read_run);
 
+/* Short narrow rows are widened sooner in a batch than one by one. */
+KM_FN bool reads_in_batches(const reader *r) {
+    return !r->in_place && !km_is_scaled(&r->rows) && r->d < LEAST_LONG_ROW;
+}
+
+/* For such rows: up to BATCH_ROWS listed ones, one after the other. */
+const float *read_batch(const reader *r, const int32_t *rows, int count) IN_BUILD(read_batch);
+
+/* Row rows[at], for each place of a list in turn. */
+KM_FN const void *read_listed(const reader *r, const int32_t *rows, int count, int at) {
+    if (!reads_in_batches(r))
+        return read_row(r, rows[at]);
+    if (at % BATCH_ROWS == 0)
+        read_batch(r, rows + at, KM_MIN(count - at, BATCH_ROWS));
+    return (const float *)r->room + at % BATCH_ROWS * r->d;
+}
+
 /* Of the magnitudes of those rows' coordinates. */
 km_range read_range(const reader *r, int64_t begin, int64_t end) IN_BUILD(read_range);
 

@@ -1,7 +1,5 @@
 #include "ops/cpu/reader/tiles.h"
 
-#include "ops/cpu/reader/elements.h"
-
 typedef const char *lane_rows[WIDTH];
 
 KM_FN int32_t row_in_lane(const row_list *list, int v, int l) {
@@ -232,30 +230,4 @@ void squeeze_tile(const packed_tile *tile, const origin *about, int64_t d, packe
                 kept->pair[j / 2][v] = bytes;
         }
     }
-}
-
-KM_FN void unsqueeze_pair(km_type type, const vint words[TILE_VECTORS], int part, uint32_t middle,
-                          vint pair[TILE_VECTORS]) {
-    vshort centre = (vshort)v_all_ints((int32_t)middle);
-    EACH_VECTOR pair[v] = (vint)(alternate_bytes_in(type, (vuint)words[v], part) - centre);
-}
-
-KM_FN void unsqueeze_as(km_type type, const packed_tile *kept, const uint32_t *middle,
-                        int64_t pairs, packed_tile *tile) {
-    *tile = *kept;
-    for (int64_t j = 0; j < pairs; j += 2) {
-        vint words[TILE_VECTORS];
-        EACH_VECTOR words[v] = kept->pair[j / 2][v];
-        unsqueeze_pair(type, words, 0, middle[j], tile->pair[j]);
-        if (j + 1 < pairs)
-            unsqueeze_pair(type, words, 1, middle[j + 1], tile->pair[j + 1]);
-    }
-}
-
-void unsqueeze_tile(const reader *r, const packed_tile *kept, const origin *about,
-                    packed_tile *tile) {
-    if (r->rows.type == KM_INT8)
-        unsqueeze_as(KM_INT8, kept, about->pairs, pair_count(r->d), tile);
-    else
-        unsqueeze_as(KM_UINT8, kept, about->pairs, pair_count(r->d), tile);
 }

@@ -133,7 +133,8 @@ void try_span(const trial_set *set, const reader *r, int64_t t, int64_t span, km
             __builtin_prefetch(&chunk->nearest[row[fetched]]);
         }
         int64_t i = row[at];
-        double distance = exact_distance(model->type, read_row(r, i), centre, model->d);
+        double distance =
+            exact_distance(model->type, read_listed(r, row, count, at), centre, model->d);
         double nearest = KM_MIN(distance, chunk->nearest[i]);
         km_exact_add(&before, km_weighted(chunk->rows.weights, i, chunk->nearest[i]));
         km_exact_add(sum, km_weighted(chunk->rows.weights, i, nearest));
