@@ -103,13 +103,6 @@ TEST_CASE("options that reach the other stages") {
     compare(p);
 }
 
-TEST_CASE("predict and distances") {
-    problem p = noise(2000, GENERATE(1, 8, 45), 13);
-    p.start = noise(p.k, p.d, 0).rows;
-    compare(p, call::predict);
-    compare(p, call::distances);
-}
-
 TEMPLATE_TEST_CASE("the scan finds one bad value in any place", "", float, double) {
     const int64_t n = 37, d = 5;
     km_context *context = km_context_create();
@@ -132,13 +125,39 @@ TEMPLATE_TEST_CASE("the scan finds one bad value in any place", "", float, doubl
 }
 
 TEST_CASE("working memory is within the stated bound, with no fixed allowance") {
-    problem p = noise(20000, GENERATE(2, 5, 100), 20);
-    std::vector<float> rows(p.rows.begin(), p.rows.end()), centroids(p.k * p.d);
-    km_points points = km_points_f32(rows.data(), p.n, p.d);
-    p.options.threads = 2;
-    km_context *context = km_context_create();
-    CHECK(km_fit(context, &points, p.k, &p.options, centroids.data(), nullptr) == KM_OK);
-    CHECK(km_last_report(context)->device_bytes <=
-          0.6 * 4 * p.n * p.d + 128 * p.n + 2 * 64 * p.k * p.d);
-    km_context_destroy(context);
+    problem p = noise(8000, GENERATE(2, 5, 200), 20);
+    const km_type type = GENERATE(KM_FLOAT32, KM_FLOAT16, KM_UINT8);
+    p = type == KM_FLOAT32 ? p : narrowed(p, type);
+    p.options.metric = p.d == 5 ? KM_METRIC_COSINE : KM_METRIC_EUCLIDEAN;
+    const outcome found = run<float>(p, call::fit, KM_ENGINE_FUSED, 2);
+    CHECK(found.status == KM_OK);
+    CHECK(found.report.device_bytes <= (p.narrow ? 1.1 : 0.6) * km_type_bytes(type) * p.n * p.d +
+                                           128 * p.n + 2 * 64 * p.k * p.d);
+}
+
+TEST_CASE("each route is named, and takes no more memory than the engine says") {
+    const struct {
+        problem p;
+        const char *route;
+        int64_t max_iter;
+    } cases[] = {{noise(3000, 9, 1), "exact", 2},    {noise(3000, 3, 9), "direct", 2},
+                 {noise(3000, 40, 9), "product", 2}, {blobs(3000, 16, 24, 4, 1e6), "direct", 0},
+                 {noise(9000, 2, 400), "tree", 1},   {noise(200, 1, 100), "boxes", 1}};
+    for (const auto &c : cases) {
+        problem p = started(c.p);
+        p.options.max_iter = c.max_iter;
+        CHECK(run<float>(p, call::fit, KM_ENGINE_FUSED, 2).report.route == std::string(c.route));
+
+        bench on(KM_FLOAT64, p.rows.data(), p.n, p.d, p.k);
+        km_stages stages = {};
+        km_cpu_fused_stages(&stages);
+        const km_needs needs = stages.needs(&on.model, &on.chunk.rows);
+        on.model.layout = km_layout_for(53, p.n, p.d, stages.scan(&on.model, &on.chunk), nullptr);
+        std::vector<int64_t> sums(p.k * on.model.layout.entries);
+        std::vector<int32_t> labels(p.n);
+        on.model.centroids = p.start.data(), on.model.sums = sums.data(), on.model.fresh = true;
+        on.chunk.labels = labels.data(), on.chunk.keeps_cache = true;
+        stages.assign(&on.model, &on.chunk);
+        CHECK(on.ws.peak <= needs.fixed + p.n * needs.each_row);
+    }
 }

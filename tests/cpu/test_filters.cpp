@@ -2,10 +2,18 @@
 // filter, and the longer rows the product filter first.
 #include "tests/cpu/compare.hpp"
 
-#include "core/host_device.h"
-#include "host_ref/host_ref.h"
-
 using namespace cpu_test;
+
+namespace {
+
+// The nearest centroid, and the nearest few, which rest on the same scores.
+void compare_labels(problem p) {
+    compare(p, call::predict);
+    for (p.m = 1; p.m < std::min<int64_t>(p.k, 3); p.m++)
+        compare(p, call::nearest);
+}
+
+} // namespace
 
 TEST_CASE("rows that straddle the planes between centroids") {
     double offset = GENERATE(0.0, 1000.0), centroid_scale = GENERATE(1e-4, 1.0, 1e4);
@@ -14,7 +22,7 @@ TEST_CASE("rows that straddle the planes between centroids") {
         problem p = noise(3000, d, 3, 1, offset);
         p.start = noise(p.k, d, 0, centroid_scale, offset).rows;
         straddle(p);
-        compare(p, call::predict);
+        compare_labels(p);
     }
 }
 
@@ -24,7 +32,7 @@ TEST_CASE("exact ties on a grid, with repeated rows and centroids") {
     p.rows = table(p.n, p.d, [&](auto, auto) { return random.below(p.d < 4 ? 9 : 2); });
     compare(p);
     p.start = table(p.k, p.d, [&](auto, auto) { return random.below(4) * 0.5; });
-    compare(p, call::predict);
+    compare_labels(p);
     compare(p);
 }
 
@@ -62,7 +70,7 @@ TEST_CASE("rows of very different lengths") {
         p.rows[i] = std::ldexp(p.rows[i], static_cast<int>(i / p.d * 37 % (2 * range)) - range);
     compare(p);
     p.start = noise(p.k, p.d, 0).rows;
-    compare(p, call::predict);
+    compare_labels(p);
 }
 
 TEST_CASE("a sentinel among small values, in the origin's sample or not") {
@@ -77,7 +85,7 @@ TEST_CASE("rows so far out that the exact distances tie where the true ones do n
     for (int64_t i = 0; i < p.n * p.d; i++)
         if (i / p.d % 31) // the sampled rows keep the origin among the centroids
             p.rows[i] = std::ldexp(p.rows[i], 40 + static_cast<int>(i / p.d % 20));
-    compare(p, call::predict);
+    compare_labels(p);
 }
 
 TEST_CASE("rows that fill an int16 coordinate or an int32 product") {
@@ -100,7 +108,7 @@ TEST_CASE("rounding errors that all point the same way") {
         return i % 31 == 0 ? 0 : j == 0 ? 32700 : whole + 0.49;
     });
     p.start = table(p.k, p.d, [](int64_t c, int64_t j) { return j ? c * 200.0 - 100 : 0; });
-    compare(p, call::predict);
+    compare_labels(p);
 }
 
 TEST_CASE("centroids that creep along a line, where the triangle inequality is tight") {
@@ -134,29 +142,15 @@ TEST_CASE("far rows whose distances a trial barely changes") {
     problem p = noise(620, 200, 12, 1e-6);
     for (int64_t i = 0; i < p.n * p.d; i++)
         p.rows[i] *= i / p.d % 31 && i / p.d >= p.k ? 1e6 : 1;
-    km_workspace ws = {};
-    ws.device = &km_host_device;
-    ws.threads = 1;
-    km_model model = {};
-    model.ws = &ws, model.type = KM_FLOAT64, model.d = p.d;
-    std::vector<double> nearest(p.n, DBL_MAX);
-    km_chunk chunk = {};
-    chunk.rows = km_dense_rows(KM_FLOAT64, p.rows.data(), p.d);
-    chunk.n = p.n, chunk.nearest = nearest.data();
+    bench on(KM_FLOAT64, p.rows.data(), p.n, p.d, p.k);
 
     // A fit would draw the far rows first, so this calls the stage with the near ones as trials.
-    km_stages stages = km_ref_stages();
-    km_exact total = {};
-    std::vector<km_exact> expected(p.k);
-    stages.lower(&model, &chunk, p.rows.data(), &total);
-    stages.potentials(&model, &chunk, p.rows.data(), p.k, expected.data());
-    for (int build = 0; km_cpu_build_name(build); build++) {
-        km_cpu_use_build(build);
-        km_cpu_fused_stages(&stages);
-        std::vector<km_exact> found(p.k);
-        stages.potentials(&model, &chunk, p.rows.data(), p.k, found.data());
-        for (int64_t t = 0; t < p.k; t++)
-            CHECK(km_exact_compare(&found[t], &expected[t]) == 0);
-    }
-    km_cpu_use_build(0);
+    compare_stage([&](const km_stages &stages) {
+        std::vector<double> nearest(p.n, DBL_MAX);
+        std::vector<km_exact> totals(p.k + 1);
+        on.chunk.nearest = nearest.data();
+        stages.lower(&on.model, &on.chunk, p.rows.data(), &totals[p.k]);
+        stages.potentials(&on.model, &on.chunk, p.rows.data(), p.k, totals.data());
+        return digits_of(totals);
+    });
 }

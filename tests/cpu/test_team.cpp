@@ -1,5 +1,6 @@
-// The host's threads: what core/team.h promises, and how many a call takes.
+// What core/team.h promises.
 #include "core/team.h"
+#include "tests/cpu/child.hpp"
 #include "tests/support/test.hpp"
 
 #include <atomic>
@@ -9,7 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace {
@@ -48,17 +48,6 @@ bool all_take_part(
             usleep(100);
     });
     return std::chrono::steady_clock::now() < until;
-}
-
-bool holds_in_a_child(const std::function<bool()> &claim) {
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit(claim() ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status == 0;
 }
 
 } // namespace

@@ -2,8 +2,10 @@
 
 #include "ops/cpu/assign/sums.h"
 
+/* Until the layout is known, this counts the three digits that ordinary data has at most. */
 static int64_t own_sum_bytes(const km_model *model) {
-    return model->ws->threads > 1 ? km_sum_bytes(model) : 0;
+    int64_t entries = model->layout.entries ? model->layout.entries : 3 * (model->d + 1) + 1;
+    return model->ws->threads > 1 ? model->k * entries * (int64_t)sizeof(int64_t) : 0;
 }
 
 int64_t thread_sums_bytes(const km_model *model) {
