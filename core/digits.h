@@ -27,6 +27,22 @@ KM_FN km_range km_range_union(km_range a, km_range b) {
     return range;
 }
 
+/* What is known of some weights. One that is below 0 counts as NaN. */
+typedef struct km_census {
+    km_range range;
+    int64_t positive;
+} km_census;
+
+KM_FN km_census km_census_of(double weight) {
+    km_census one = {km_range_of(weight < 0 ? (double)NAN : weight), weight > 0};
+    return one;
+}
+
+KM_FN km_census km_census_union(km_census a, km_census b) {
+    km_census both = {km_range_union(a.range, b.range), a.positive + b.positive};
+    return both;
+}
+
 /* One cluster's sums are `entries` integers: sum[digit][column], then the number of its points of
  * positive weight. The columns are the d coordinates and, for weighted points, the weight. */
 typedef struct km_layout {

@@ -105,10 +105,30 @@ KM_FN double km_short_mean(km_type type, unsigned __int128 magnitude, int expone
     return km_round(type, quotient, exponent - shift, inexact || rest != last * count);
 }
 
+/* A column's sum in float64 and in units of 2^low, and in `error` a bound on what that loses. */
+KM_FN double km_rough_sum(const km_layout *layout, const int64_t *column, double *error) {
+    double sum = 0, size = 0, base = (double)(INT64_C(1) << layout->width);
+    for (int64_t digit = layout->digits - 1; digit >= 0; digit--) {
+        sum = sum * base + (double)column[digit * layout->columns];
+        size = size * base + fabs((double)column[digit * layout->columns]);
+    }
+    *error = size * 0x1p-47; /* 64 roundings, for up to 16 digits */
+    return sum;
+}
+
 /* One coordinate of a centroid, from the sums of a cluster that is not empty. */
 KM_FN double km_mean(const km_layout *layout, km_type type, const int64_t *sums, int column) {
     int64_t count = km_members(layout, sums);
     int bits = layout->high - layout->low + km_bit_length((uint64_t)count);
+    if (layout->columns > layout->d && type == KM_FLOAT32 && layout->digits <= 16) {
+        /* Nearly always, both ends of a float64 estimate round to the same float32. */
+        double error, doubt, sum = km_rough_sum(layout, sums + column, &error);
+        double weight = km_rough_sum(layout, sums + layout->d, &doubt);
+        float low = (float)((fabs(sum) - error) / (weight + doubt));
+        if (weight > doubt && fabs(sum) >= error &&
+            low == (float)((fabs(sum) + error) / (weight - doubt)))
+            return sum < 0 ? -low : low;
+    }
     if (layout->columns > layout->d || bits > 126)
         return km_wide_mean(*layout, type, sums, column);
 

@@ -122,6 +122,9 @@ typedef struct km_stages {
     /* The range of the coordinates' magnitudes. */
     km_range (*scan)(km_model *model, km_chunk *chunk);
 
+    /* km_census_of the rows' weights. */
+    km_census (*weigh)(km_model *model, km_chunk *chunk);
+
     /* out[i][d] = row i's coordinates, in the model's type. */
     void (*gather)(km_model *model, km_chunk *chunk, void *out);
 
@@ -144,6 +147,9 @@ typedef struct km_stages {
      * leaves those carried. */
     void (*tally)(km_model *model, km_chunk *chunk, const double *values, int64_t step,
                   km_exact *sums);
+
+    /* Takes row i out of the sums of cluster labels[i], and adds it to those of cluster to[i]. */
+    void (*move)(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);
 
     /* Up to `most` rows by rising km_key and then by row, into `best` on the host. Returns how
      * many. */

@@ -43,7 +43,7 @@ typedef struct km_device_ops {
     void (*follow)(km_workspace *ws, int lane, int earlier_lane);
     void (*wait)(km_workspace *ws, int lane);
 
-    /* Copies the listed rows of device memory to consecutive rows on the host, and waits. */
+    /* Copies the listed rows of device memory, or for null the first, to the host, and waits. */
     void (*gather)(km_workspace *ws, const km_transfer *transfer, const int64_t *rows);
 
     /* Tries to make host memory fast to copy. False when there is nothing to undo. */

@@ -31,6 +31,15 @@ static void tally(km_model *model, km_chunk *chunk, const double *values, int64_
         km_exact_carry(&sums[c]);
 }
 
+static void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums) {
+    const km_layout *layout = &model->layout;
+    for (int64_t i = 0; i < chunk->n; i++) {
+        km_point point = km_point_at(&chunk->rows, i);
+        km_add_point(layout, point, -1, sums + (int64_t)chunk->labels[i] * layout->entries);
+        km_add_point(layout, point, 1, sums + (int64_t)to[i] * layout->entries);
+    }
+}
+
 /* The list is sorted and cut whenever it has twice the rows that are wanted. A later row must then
  * beat the last that stayed. */
 static int64_t select_rows(km_model *model, km_chunk *chunk, const km_ranking *ranking,
@@ -59,5 +68,6 @@ void km_ref_query_stages(km_stages *stages) {
     stages->nearest = nearest;
     stages->distances = distances;
     stages->tally = tally;
+    stages->move = move;
     stages->select = select_rows;
 }

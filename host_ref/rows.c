@@ -21,6 +21,14 @@ static km_range scan(km_model *model, km_chunk *chunk) {
     return range;
 }
 
+static km_census weigh(km_model *model, km_chunk *chunk) {
+    km_census census = km_census_of(0);
+    (void)model;
+    for (int64_t i = 0; i < chunk->n; i++)
+        census = km_census_union(census, km_census_of(chunk->rows.weights[i]));
+    return census;
+}
+
 static void gather(km_model *model, km_chunk *chunk, void *out) {
     for (int64_t i = 0; i < chunk->n; i++)
         km_read_point(km_point_at(&chunk->rows, i), model->d, km_centroid(model, out, i));
@@ -45,6 +53,7 @@ void km_ref_row_stages(km_stages *stages) {
     stages->needs = needs;
     stages->lengths = lengths;
     stages->scan = scan;
+    stages->weigh = weigh;
     stages->gather = gather;
     stages->measure = measure;
     stages->count = count;

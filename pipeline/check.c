@@ -75,29 +75,22 @@ void km_check_rows(km_data *data, km_chunk rows) {
                 data->job->report);
 }
 
-typedef struct findings {
-    km_range values, weights;
-    int64_t positive;
-} findings;
-
-static void check_weights(km_data *data, findings *found) {
+static km_census check_weights(km_data *data) {
     km_workspace *ws = data->job->ws;
-    km_data_column *column = &data->columns[KM_WEIGHTS];
-    if (!column->host) {
-        column->host = km_alloc_host(ws, data->points.n * column->bytes);
-        km_fetch(ws, column->host, column->resident, data->points.n * column->bytes);
-    }
-    for (int64_t i = 0; i < data->points.n && km_ok(ws); i++) {
-        double weight = km_host_weights(data)[i];
-        found->weights = km_range_union(found->weights, km_range_of(weight));
-        found->positive -= weight == 0;
-        if (!(weight >= 0 && weight <= KM_MAX_WEIGHT)) {
-            long long row = data->first + i;
+    km_model model = km_bare_model(data, 0);
+    km_census census = km_census_of(0);
+    for (km_chunk *c = km_first_chunk(data, KM_READS(KM_WEIGHTS)); c; c = km_next_chunk(data))
+        census = km_census_union(census, data->job->stages.weigh(&model, c));
+    const double *weights =
+        census.range.greatest > km_bits_of(KM_MAX_WEIGHT) ? km_host_weights(data) : NULL;
+    for (long long i = 0; weights && i < data->points.n && km_ok(ws); i++) {
+        if (!(weights[i] >= 0 && weights[i] <= KM_MAX_WEIGHT)) {
+            data->job->report->error_row = data->first + i;
             km_fail(ws, KM_ERROR_VALUE, "row %lld has the weight %g, which is not from 0 to 1e50",
-                    row, weight);
-            data->job->report->error_row = row;
+                    data->first + i, weights[i]);
         }
     }
+    return census;
 }
 
 void km_finish_check(km_data *data) {
@@ -106,15 +99,18 @@ void km_finish_check(km_data *data) {
     for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data))
         if (chunk->first - data->first >= data->resident_rows)
             km_check_rows(data, *chunk);
-    findings own = {data->value_range, km_range_empty(), data->points.n};
+    struct {
+        km_range values;
+        km_census weights;
+    } own = {data->value_range, {km_range_empty(), data->points.n}}, *all;
     if (data->points.weights)
-        check_weights(data, &own);
+        own.weights = check_weights(data);
 
-    const findings *all = km_allgather(job, &own, sizeof own);
+    all = km_allgather(job, &own, sizeof own);
+    data->weights = km_census_of(0);
     for (int rank = 0; all && rank < job->options.ranks; rank++) {
         data->value_range = km_range_union(data->value_range, all[rank].values);
-        data->weight_range = km_range_union(data->weight_range, all[rank].weights);
-        data->positive += all[rank].positive;
+        data->weights = km_census_union(data->weights, all[rank].weights);
     }
 }
 

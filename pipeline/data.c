@@ -107,7 +107,7 @@ km_layout km_data_layout(const km_data *data) {
     bool scaled = data->points.center || data->columns[KM_LENGTHS].bytes;
     bool weighted = data->points.weights && !data->ignores_weights;
     return km_layout_for(km_precision(scaled ? km_real_type(type) : type), data->total,
-                         data->points.d, data->value_range, weighted ? &data->weight_range : NULL);
+                         data->points.d, data->value_range, weighted ? &data->weights.range : NULL);
 }
 
 void km_export_column(km_data *data, km_column_name name, void *to) {
@@ -118,6 +118,15 @@ void km_export_column(km_data *data, km_column_name name, void *to) {
         return;
     km_copy(data->job->ws, to, column->resident, head);
     km_copy(data->job->ws, (char *)to + head, column->host, tail);
+}
+
+const double *km_host_weights(km_data *data) {
+    const km_data_column *column = &data->columns[KM_WEIGHTS];
+    if (column->host || !column->bytes)
+        return (const double *)column->host;
+    double *copy = km_alloc_host(data->job->ws, data->points.n * column->bytes);
+    km_fetch(data->job->ws, copy, column->resident, data->points.n * column->bytes);
+    return copy;
 }
 
 void km_fill_column(km_data *data, km_column_name name, int byte) {

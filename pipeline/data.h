@@ -44,8 +44,9 @@ typedef struct km_data {
     bool ignores_weights; /* while set, chunks come unweighted */
 
     /* Over all ranks. */
-    int64_t first, total, positive; /* this rank's first row; all rows; those of weight over 0 */
-    km_range value_range, weight_range;
+    int64_t first, total; /* this rank's first row, and all rows */
+    km_range value_range;
+    km_census weights; /* with none, every row is positive */
 
     km_data_column columns[KM_COLUMNS];
     km_chunk *chunks;
@@ -82,13 +83,11 @@ void km_export_column(km_data *data, km_column_name name, void *to);
 /* Sets every byte of this rank's labels or `nearest`. */
 void km_fill_column(km_data *data, km_column_name name, int byte);
 
+/* This rank's weights, perhaps in new host memory. Null without any, and on failure. */
+const double *km_host_weights(km_data *data);
+
 static inline char *km_host_cell(const km_data_column *column, int64_t row) {
     return column->host + (row - column->host_first) * column->host_pitch;
-}
-
-/* Null without weights. */
-static inline const double *km_host_weights(const km_data *data) {
-    return (const double *)data->columns[KM_WEIGHTS].host;
 }
 
 static inline int64_t km_bytes_a_centroid(const km_data *data) {

@@ -54,8 +54,9 @@ static int64_t first_centre(seeder *s) {
         return (int64_t)((unsigned __int128)(s->draws[0] * 0x1p53) * (uint64_t)data->total >> 53);
 
     km_exact own = {{0}};
-    for (int64_t i = 0; i < data->points.n; i++) {
-        km_exact_add(&own, km_host_weights(data)[i]);
+    const double *weights = km_host_weights(data);
+    for (int64_t i = 0; weights && i < data->points.n; i++) {
+        km_exact_add(&own, weights[i]);
         if (i % KM_MAX_CHUNK_ROWS == 0 || i == data->points.n - 1)
             km_exact_carry(&own);
     }
@@ -66,7 +67,7 @@ static int64_t first_centre(seeder *s) {
     km_exact target = km_exact_fraction(&total, s->draws[0]);
     int64_t row = 0;
     if (descend(totals, &target) == data->job->options.rank)
-        row = data->first + km_ref_locate(km_host_weights(data), NULL, data->points.n, &target);
+        row = data->first + km_ref_locate(weights, NULL, data->points.n, &target);
     km_allreduce(data->job, &row, 1);
     return row;
 }
@@ -136,12 +137,13 @@ static int compare_rows(const void *left, const void *right) {
 static void take_unused_rows(seeder *s) {
     km_data *data = s->data;
     int64_t *used = km_alloc_host(s->model.ws, s->k * (int64_t)sizeof(int64_t)), found = s->done;
+    const double *weights = km_host_weights(data);
     if (!used)
         return;
     memcpy(used, s->rows, (size_t)s->done * sizeof(int64_t));
     qsort(used, (size_t)s->done, sizeof(int64_t), compare_rows);
     for (int64_t i = 0, row = data->first; i < data->points.n && found < s->k; i++, row++)
-        if (km_weighted(km_host_weights(data), i, 1) > 0 &&
+        if (km_weighted(weights, i, 1) > 0 &&
             !bsearch(&row, used, (size_t)s->done, sizeof row, compare_rows))
             used[found++] = row;
 

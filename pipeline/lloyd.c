@@ -32,32 +32,30 @@ static km_step update_and_converge(loop *lloyd, const int64_t *sums) {
     return km_ok(model->ws) ? stages->converge(model, sums, lloyd->rule->stop) : (km_step){0, 0};
 }
 
-static void fetch_totals(loop *lloyd) {
-    km_model *model = &lloyd->model;
-    if (!lloyd->host_totals) {
-        lloyd->host_totals = km_alloc_host(model->ws, km_sum_bytes(model));
-        lloyd->totals = model->ws->device->shares_host_memory
-                            ? lloyd->host_totals
-                            : km_alloc(model->ws, km_sum_bytes(model));
-    }
-    km_fetch(model->ws, lloyd->host_totals, model->sums, km_sum_bytes(model));
-    km_allreduce(lloyd->data->job, lloyd->host_totals, model->k * model->layout.entries);
+static int64_t *totals_of(loop *lloyd) {
+    if (!lloyd->totals)
+        lloyd->totals = km_alloc(lloyd->model.ws, km_sum_bytes(&lloyd->model));
+    return lloyd->totals;
 }
 
-static km_step update_from_totals(loop *lloyd) {
-    km_copy(lloyd->model.ws, lloyd->totals, lloyd->host_totals, km_sum_bytes(&lloyd->model));
-    return update_and_converge(lloyd, lloyd->totals);
+static const int64_t *sums_over_ranks(loop *lloyd) {
+    km_model *model = &lloyd->model;
+    if (lloyd->data->job->options.ranks == 1)
+        return model->sums;
+    if (!lloyd->host_totals)
+        lloyd->host_totals = model->ws->device->shares_host_memory
+                                 ? totals_of(lloyd)
+                                 : km_alloc_host(model->ws, km_sum_bytes(model));
+    km_fetch(model->ws, lloyd->host_totals, model->sums, km_sum_bytes(model));
+    km_allreduce(lloyd->data->job, lloyd->host_totals, model->k * model->layout.entries);
+    km_copy(model->ws, totals_of(lloyd), lloyd->host_totals, km_sum_bytes(model));
+    return lloyd->totals;
 }
 
 /* One iteration, or as much of it as comes before a refill. */
 static void take_step(loop *lloyd) {
-    bool alone = lloyd->data->job->options.ranks == 1;
     km_assign(lloyd->data, &lloyd->model);
-    if (!alone)
-        fetch_totals(lloyd);
-    km_step step =
-        alone ? update_and_converge(lloyd, lloyd->model.sums) : update_from_totals(lloyd);
-    if (km_take_step(&lloyd->run, lloyd->rule, step))
+    if (km_take_step(&lloyd->run, lloyd->rule, update_and_converge(lloyd, sums_over_ranks(lloyd))))
         km_swap_centroids(&lloyd->model);
 }
 
@@ -67,10 +65,12 @@ static void look(loop *lloyd) {
     bool cycles = false;
     if (lloyd->run.needs_refill) {
         if (lloyd->data->job->options.ranks == 1)
-            fetch_totals(lloyd);
+            km_copy(lloyd->model.ws, totals_of(lloyd), lloyd->model.sums,
+                    km_sum_bytes(&lloyd->model));
         cycles = km_refill(lloyd->data, &lloyd->model, lloyd->run.iterations, &lloyd->refills,
-                           lloyd->host_totals);
-        km_take_step(&lloyd->run, lloyd->rule, (km_step){update_from_totals(lloyd).movement, 0});
+                           lloyd->totals);
+        km_step step = {update_and_converge(lloyd, lloyd->totals).movement, 0};
+        km_take_step(&lloyd->run, lloyd->rule, step);
         km_swap_centroids(&lloyd->model);
     }
     if (cycles)

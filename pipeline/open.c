@@ -160,7 +160,7 @@ static void number_rows(km_data *data) {
 bool km_data_open(km_data *data, km_job *job, const km_points *points, km_demand demand) {
     km_workspace *ws = job->ws;
     *data = (km_data){.job = job, .points = *points};
-    data->value_range = data->weight_range = km_range_empty();
+    data->value_range = km_range_empty();
     data->points.stride = points->stride ? points->stride : points->d;
     number_rows(data);
     describe_columns(data);

@@ -144,6 +144,11 @@ static km_range scan(km_model *m, km_chunk *chunk) {
     return range_of(m->ws, range_of_cell{{*m, *chunk}}, chunk->n * m->d);
 }
 
+static km_census weigh(km_model *m, km_chunk *chunk) {
+    return thrust::transform_reduce(on(m->ws), chunk->rows.weights, chunk->rows.weights + chunk->n,
+                                    census_of_weight{}, km_census_of(0), join_censuses{});
+}
+
 static void gather(km_model *m, km_chunk *chunk, void *out) {
     thrust::for_each(on(m->ws), counter(0), counter(chunk->n * m->d),
                      store_cell{{*m, *chunk}, out});
@@ -171,6 +176,7 @@ void KM_ON_SYSTEM(km_thrust_stages)(km_stages *stages) {
     stages->needs = needs;
     stages->lengths = guarded<lengths>;
     stages->scan = guarded<scan>;
+    stages->weigh = guarded<weigh>;
     stages->gather = guarded<gather>;
     stages->normalize = guarded<normalize>;
 }

@@ -23,10 +23,10 @@ km_demand km_training_demand(const km_job *job, int64_t k) {
 }
 
 bool km_has_enough_points(km_data *data, int64_t k) {
-    if (data->positive < k)
+    if (data->weights.positive < k)
         km_fail(data->job->ws, KM_ERROR_TOO_FEW, "k is %lld, but there are only %lld points%s",
-                (long long)k, (long long)data->positive,
-                data->positive < data->total ? " of positive weight" : "");
+                (long long)k, (long long)data->weights.positive,
+                data->weights.positive < data->total ? " of positive weight" : "");
     return km_ok(data->job->ws);
 }
 

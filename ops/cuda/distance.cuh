@@ -24,19 +24,17 @@ __device__ inline double fold_team(double lane) {
 
 // Adds this lane's terms for `batch` steps from coordinate j, with all their loads in flight at
 // once.
-template <int batch, bool whole, int count, class Reader, class T>
-__device__ void add_to_lanes(const Reader &rows, row_place a, const T *const (&b)[count], int j,
-                             int d, double (&lanes)[count]) {
-    T left[batch];
-    rows.read(left, [&](int u) {
-        return cell{a, j, u * team_size, whole || j + u * team_size < d};
-    });
+template <int batch, bool whole, int count, class Left, class Right>
+__device__ void add_to_lanes(const Left &rows, row_place a, const Right &others,
+                             const row_place (&b)[count], int j, int d, double (&lanes)[count]) {
+    auto cells_of = [&](row_place row) {
+        return [=](int u) { return cell{row, j, u * team_size, whole || j + u * team_size < d}; };
+    };
+    typename Left::real left[batch], right[batch];
+    rows.read(left, cells_of(a));
 #pragma unroll
     for (int c = 0; c < count; c++) {
-        T right[batch];
-#pragma unroll
-        for (int u = 0; u < batch; u++)
-            right[u] = whole || j + u * team_size < d ? (b[c] + j)[u * team_size] : 0;
+        others.read(right, cells_of(b[c]));
 #pragma unroll
         for (int u = 0; u < batch; u++)
             lanes[c] += km_squared_difference(left[u], right[u]);
@@ -49,19 +47,20 @@ __device__ constexpr int bytes_in_flight(int count) {
     return count == 1 ? 48 : count == 2 ? 32 : 128;
 }
 
-// From row a to each of the centroids b, reading a once. Every thread of the team passes the same
-// ones, and gets the results.
-template <int count, class Reader, class T>
-__device__ void team_distances(const Reader &rows, row_place a, const T *const (&b)[count], int d,
-                               double (&distances)[count]) {
-    constexpr int long_batch = bytes_in_flight(count) / sizeof(T), short_batch = 4;
+// From row a to each of the rows b of `others`, reading a once. Every thread of the team passes the
+// same ones, and gets the results.
+template <int count, class Left, class Right>
+__device__ void team_distances(const Left &rows, row_place a, const Right &others,
+                               const row_place (&b)[count], int d, double (&distances)[count]) {
+    constexpr int long_batch = bytes_in_flight(count) / sizeof(typename Left::real),
+                  short_batch = Left::takes_any ? 8 : 4;
     for (double &lane : distances)
         lane = 0;
     int j = 0;
-    for (; j + long_batch * team_size <= d; j += long_batch * team_size)
-        add_to_lanes<long_batch, true>(rows, a, b, j + team_lane(), d, distances);
+    for (; !Left::takes_any && j + long_batch * team_size <= d; j += long_batch * team_size)
+        add_to_lanes<long_batch, true>(rows, a, others, b, j + team_lane(), d, distances);
     for (; j < d; j += short_batch * team_size)
-        add_to_lanes<short_batch, false>(rows, a, b, j + team_lane(), d, distances);
+        add_to_lanes<short_batch, false>(rows, a, others, b, j + team_lane(), d, distances);
     for (double &lane : distances)
         lane = fold_team(lane);
 }
@@ -69,7 +68,7 @@ __device__ void team_distances(const Reader &rows, row_place a, const T *const (
 template <class Reader, class T>
 __device__ double team_distance(const Reader &rows, row_place a, const T *b, int d) {
     double distance[1];
-    team_distances<1>(rows, a, {b}, d, distance);
+    team_distances<1>(rows, a, reader_of(b), {row_place{}}, d, distance);
     return distance[0];
 }
 

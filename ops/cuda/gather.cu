@@ -5,11 +5,11 @@ namespace km {
 namespace {
 
 template <class Word>
-__global__ void gather_words(km_transfer transfer, const int64_t *rows) {
+__global__ void gather_words(km_transfer transfer, const int64_t *rows, int64_t first) {
     int64_t words = transfer.bytes / sizeof(Word), pitch = transfer.from_pitch / sizeof(Word);
     for (int64_t i = thread_number(); i < transfer.rows * words; i += thread_total())
-        static_cast<Word *>(transfer.to)[i] =
-            static_cast<const Word *>(transfer.from)[rows[i / words] * pitch + i % words];
+        static_cast<Word *>(transfer.to)[i] = static_cast<const Word *>(
+            transfer.from)[(rows ? rows[i / words] : first + i / words) * pitch + i % words];
 }
 
 } // namespace
@@ -22,12 +22,13 @@ void km_cuda_gather(km_workspace *ws, const km_transfer *transfer, const int64_t
     km_mark mark = km_take_mark(ws);
     km_transfer part = *transfer;
     part.to = km_alloc(ws, step * transfer->bytes);
-    auto *listed = km::allocate<int64_t>(ws, step);
+    auto *listed = rows ? km::allocate<int64_t>(ws, step) : nullptr;
     for (int64_t begin = 0; begin < transfer->rows; begin += step) {
         part.rows = KM_MIN(step, transfer->rows - begin);
-        km_copy(ws, listed, rows + begin, part.rows * 8);
+        if (rows)
+            km_copy(ws, listed, rows + begin, part.rows * 8);
         km::launch(ws, in_words ? km::gather_words<uint32_t> : km::gather_words<uint8_t>,
-                   km::striding(ws, km_ceil_div(part.rows * part.bytes, 4)), part, listed);
+                   km::striding(ws, km_ceil_div(part.rows * part.bytes, 4)), part, listed, begin);
         km_fetch(ws, static_cast<char *>(transfer->to) + begin * part.bytes, part.to,
                  part.rows * part.bytes);
     }

@@ -8,11 +8,6 @@
 
 namespace km {
 
-struct bfloat16 {
-    uint16_t bits;
-    __device__ explicit operator float() const { return __uint_as_float(unsigned{bits} << 16); }
-};
-
 struct row_place {
     int64_t offset; // in elements
     int row;
@@ -25,45 +20,23 @@ struct cell {
     bool wanted = true; // else it is read as 0
 };
 
-template <class T>
-__device__ __noinline__ T scale_value(T value, int j, const double *center, const double *scale,
-                                      const double *length) {
-    return T(km_scaled({nullptr, type_of<T>, nullptr, center, scale, length}, j, value));
-}
-
-// What a reader has to be ready for. Each step costs a kernel registers.
+// What a reader has to be ready for. Each choice that it makes at run time costs registers.
 enum class reading {
     plain,  // rows of T, as they lie
-    narrow, // rows of a narrower type, as they lie
+    halves, // rows of a 16-bit type, as they lie
+    bytes,  // rows of an 8-bit type, as they lie
     any     // also picked or scaled ones
 };
 
 template <class T, reading kind = reading::any>
 struct reader {
     using real = T;
-    static constexpr bool is_plain = kind == reading::plain, takes_any = kind == reading::any;
-    static constexpr bool takes_narrow = !is_plain && sizeof(T) == 4;
+    static constexpr bool takes_any = kind == reading::any;
+    static constexpr bool takes_bytes = kind == reading::bytes || (takes_any && sizeof(T) == 4);
     km_rows rows;
 
     __device__ row_place place(int64_t i) const {
         return {(takes_any ? km_stored_row(&rows, i) : i) * rows.stride, int(i)};
-    }
-
-    // Calls f with a pointer of the stored type.
-    template <class Function>
-    __device__ __forceinline__ void with_values(Function f) const {
-        if constexpr (takes_narrow) {
-            if (rows.type == KM_FLOAT16)
-                return f(static_cast<const __half *>(rows.values));
-            if (rows.type == KM_BFLOAT16)
-                return f(static_cast<const bfloat16 *>(rows.values));
-            if (rows.type == KM_INT8)
-                return f(static_cast<const int8_t *>(rows.values));
-            if (rows.type == KM_UINT8 || !takes_any)
-                return f(static_cast<const uint8_t *>(rows.values));
-        }
-        if constexpr (kind != reading::narrow)
-            f(static_cast<const T *>(rows.values));
     }
 
     // out[u] = the coordinate in cell_of(u), with all the loads in flight at once.
@@ -77,7 +50,7 @@ struct reader {
                     stored[u] = (values + at.place.offset + at.first)[at.step];
 #pragma unroll
             for (int u = 0; u < count; u++)
-                out[u] = T(stored[u]);
+                out[u] = widened(stored[u]);
         });
         scale(out, cell_of);
     }
@@ -105,11 +78,11 @@ struct reader {
                     packet loaded = *reinterpret_cast<const packet *>(row + first + e);
 #pragma unroll
                     for (int u = 0; u < width; u++)
-                        out[e + u] = T(loaded.value[u]);
+                        out[e + u] = widened(loaded.value[u]);
                 } else {
 #pragma unroll
                     for (int u = e; u < e + width; u++)
-                        out[u] = first + u < d ? T(row[first + u]) : 0;
+                        out[u] = first + u < d ? widened(row[first + u]) : 0;
                 }
             }
         });
@@ -118,29 +91,72 @@ struct reader {
 
     // Starts a row on its way to the L2 cache.
     __device__ void prefetch(row_place at, int d) const {
-        int bytes = takes_narrow ? int(km_type_bytes(rows.type)) : sizeof(T);
-        const char *row = static_cast<const char *>(rows.values) + at.offset * bytes;
+        with_values([&](const auto *values) {
 #pragma unroll 1
-        for (int sector = 0; sector < d * bytes; sector += 32)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(row + sector));
+            for (int j = 0; j < d; j += 32 / sizeof *values)
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at.offset + j));
+        });
     }
 
   private:
+    // Calls f with a pointer to elements of the stored size.
+    template <class Function>
+    __device__ __forceinline__ void with_values(Function f) const {
+        if constexpr (takes_any && takes_bytes) {
+            if (km_type_bytes(rows.type) == 2)
+                return f(static_cast<const uint16_t *>(rows.values));
+            if (km_type_bytes(rows.type) == 1)
+                return f(static_cast<const uint8_t *>(rows.values));
+        }
+        using S = std::conditional_t<kind == reading::halves, uint16_t,
+                                     std::conditional_t<kind == reading::bytes, uint8_t, T>>;
+        f(static_cast<const S *>(rows.values));
+    }
+
+    __device__ T widened(T value) const {
+        return value;
+    }
+
+    __device__ T widened(uint16_t bits) const {
+        return rows.type == KM_FLOAT16 ? __half2float(__ushort_as_half(bits))
+                                       : __uint_as_float(unsigned{bits} << 16);
+    }
+
+    // The low bits of 2^23 count in ones.
+    __device__ T widened(uint8_t bits) const {
+        unsigned zero = __float_as_uint(0x1p23f) + (rows.type == KM_INT8 ? 128 : 0);
+        return __uint_as_float(zero ^ bits) - __uint_as_float(zero);
+    }
+
+    // km_scaled, with each of its tests made once.
     template <int count, class Cells>
     __device__ __forceinline__ void scale(T (&values)[count], Cells cell_of) const {
+        if (takes_any && rows.center) {
 #pragma unroll
-        for (int u = 0; u < count; u++)
-            if (cell at = cell_of(u); takes_any && km_is_scaled(&rows) && at.wanted)
-                values[u] = scale_value(
-                    values[u], at.first + at.step, rows.center, rows.scale,
-                    rows.lengths ? rows.lengths + km_stored_row(&rows, at.place.row) : nullptr);
+            for (int u = 0; u < count; u++)
+                if (cell at = cell_of(u); at.wanted)
+                    values[u] = T((values[u] - rows.center[at.first + at.step]) /
+                                  rows.scale[at.first + at.step]);
+        }
+        if (takes_any && rows.lengths) {
+#pragma unroll
+            for (int u = 0; u < count; u++)
+                values[u] =
+                    over(values[u], rows.lengths[km_stored_row(&rows, cell_of(u).place.row)]);
+        }
+    }
+
+    // A quotient of 0 would take the division's slow path.
+    __device__ static T over(T value, double length) {
+        T quotient = T((value == 0 ? 1 : value) / length);
+        return value == 0 && length > 0 ? value : quotient;
     }
 };
 
-// Of one array, such as a centroid, whose place is {}.
+// Of real arrays `stride` apart, such as the centroids. The first one's place is {}.
 template <class T>
-__device__ reader<T, reading::plain> reader_of(const T *values) {
-    return {km_dense_rows(type_of<T>, values, 0)};
+__device__ reader<T, reading::plain> reader_of(const T *values, int64_t stride = 0) {
+    return {km_dense_rows(type_of<T>, values, stride)};
 }
 
 // Calls f(reader) with one that takes any such rows.
@@ -154,9 +170,11 @@ template <class Function>
 auto with_reader(const km_rows &rows, Function f) {
     if (rows.picks || km_is_scaled(&rows))
         return with_any_reader(rows, f);
-    return rows.type == KM_FLOAT64   ? f(reader<double, reading::plain>{rows})
-           : rows.type == KM_FLOAT32 ? f(reader<float, reading::plain>{rows})
-                                     : f(reader<float, reading::narrow>{rows});
+    int64_t bytes = km_type_bytes(rows.type);
+    return bytes == 8   ? f(reader<double, reading::plain>{rows})
+           : bytes == 4 ? f(reader<float, reading::plain>{rows})
+           : bytes == 2 ? f(reader<float, reading::halves>{rows})
+                        : f(reader<float, reading::bytes>{rows});
 }
 
 } // namespace km

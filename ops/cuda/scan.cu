@@ -41,7 +41,8 @@ template <class Reader>
 __global__ void scan_rows(Reader rows, int64_t n, int d, int last_d, mailbox<range_box> box) {
     magnitudes<typename Reader::real> seen;
     int eights = (d + 7) / 8, first = int(thread_number()) % eights, step = int(thread_total());
-    for (int64_t i = int(thread_number()) / eights; i < n;) {
+    for (int64_t i = int(thread_number()) / eights;
+         i < n - 1 || (i == n - 1 && 8 * first < last_d);) {
         typename Reader::real values[8];
         rows.read_eight(values, rows.place(i), 8 * first, i == n - 1 ? last_d : d);
         for (auto value : values)

@@ -26,6 +26,16 @@ km_range range_of(km_workspace *ws, const Ranges &ranges, int64_t count) {
                                     join_ranges{});
 }
 
+struct census_of_weight {
+    KM_FUNCTOR km_census operator()(double weight) const { return km_census_of(weight); }
+};
+
+struct join_censuses {
+    KM_FUNCTOR km_census operator()(km_census a, km_census b) const {
+        return km_census_union(a, b);
+    }
+};
+
 // A km_exact is too large to reduce, but a few neighbouring digits hold all of ordinary data.
 struct digit_window {
     static constexpr int size = 4;

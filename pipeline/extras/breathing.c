@@ -121,7 +121,8 @@ km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km
     km_job *job = data->job;
     km_workspace *ws = job->ws;
     km_mark mark = km_take_mark(ws);
-    int64_t deepest = KM_MIN(KM_MIN(KM_BREATH_DEPTH, k), data->positive - k), room = k + deepest;
+    int64_t deepest = KM_MIN(KM_MIN(KM_BREATH_DEPTH, k), data->weights.positive - k),
+            room = k + deepest;
     lungs l = {.data = data, .model = km_bare_model(data, k), .k = k};
     l.model.centroids = km_alloc(ws, room * km_bytes_a_centroid(data));
     l.host = km_alloc_host(ws, room * km_bytes_a_centroid(data));

@@ -4,19 +4,17 @@
 #include "pipeline/gather.h"
 #include "pipeline/score.h"
 
-/* A refill lowers the inertia unless it only follows rounding errors. The same labels, which show
- * as the same sums, would leave the same clusters empty, so only two refills in a row can match. */
+/* A refill lowers the inertia unless it only follows rounding errors, and its clusters keep their
+ * new points unless those have twins. */
 static bool has_stalled(km_data *data, km_model *model, int64_t iteration, km_refill_memory *memory,
-                        const int64_t *sums) {
+                        const int64_t *members) {
     km_exact inertia = km_measure(data, model);
-    size_t bytes = (size_t)km_sum_bytes(model);
-    if (!km_ok(model->ws))
-        return false;
-    bool stalled = memory->sums &&
+    bool stalled = memory->iteration >= 0 &&
                    (km_exact_compare(&inertia, &memory->inertia) >= 0 ||
-                    (memory->iteration == iteration - 1 && !memcmp(memory->sums, sums, bytes)));
-    int64_t *kept = memory->sums ? memory->sums : km_alloc_host(model->ws, (int64_t)bytes);
-    *memory = (km_refill_memory){kept ? memcpy(kept, sums, bytes) : NULL, iteration, inertia};
+                    (memory->iteration == iteration - 1 &&
+                     !memcmp(memory->members, members, (size_t)model->k * sizeof *members)));
+    memcpy(memory->members, members, (size_t)model->k * sizeof *members);
+    *memory = (km_refill_memory){memory->members, iteration, inertia};
     return stalled;
 }
 
@@ -34,39 +32,55 @@ static int64_t pass_over_last_members(int64_t *rows, int32_t *donors, int64_t co
     return kept;
 }
 
-static void move_points(km_data *data, const km_model *model, int64_t *sums) {
-    const km_layout *layout = &model->layout;
-    int64_t k = model->k, empty = 0, *rows = km_alloc_host(model->ws, k * (int64_t)sizeof *rows);
-    int64_t *members = km_alloc_host(model->ws, k * (int64_t)sizeof *members), singles = 0;
+/* Every rank gets the rows, so each can change its own copy of the sums. */
+static void move_rows(km_data *data, km_model *model, const int64_t *rows, const int32_t *from,
+                      const int32_t *to, int64_t count, int64_t *sums) {
+    km_workspace *ws = model->ws;
+    void *values = km_alloc(ws, count * km_bytes_a_centroid(data));
+    km_rows_to_device(data, rows, count, values);
+    km_chunk moved = {.rows = km_dense_rows(model->type, values, model->d), .n = count};
+    const double *weights = km_gather_column(data, KM_WEIGHTS, rows, count);
+    moved.rows.weights = weights ? km_upload(ws, weights, count * (int64_t)sizeof *weights) : NULL;
+    moved.labels = km_upload(ws, from, count * (int64_t)sizeof *from);
+    to = km_upload(ws, to, count * (int64_t)sizeof *to);
+    if (km_ok(ws))
+        data->job->stages.move(model, &moved, to, sums);
+}
+
+static void fill_clusters(km_data *data, km_model *model, int64_t *members, int64_t *sums) {
+    int64_t k = model->k, *rows = km_alloc_host(model->ws, k * (int64_t)sizeof *rows);
+    int32_t *empty = km_alloc_host(model->ws, k * (int64_t)sizeof *empty), wanted = 0, singles = 0;
     if (!km_ok(model->ws))
         return;
-    for (int64_t c = 0; c < k; c++) {
-        members[c] = km_members(layout, sums + c * layout->entries);
-        empty += members[c] == 0;
+    for (int32_t c = 0; c < k; c++) {
+        if (members[c] == 0)
+            empty[wanted++] = c;
         singles += members[c] == 1;
     }
 
     /* A row fills a cluster, or is the last of one that had no more or that gave some away. */
-    int64_t most = KM_MIN(2 * empty + singles, k);
+    int64_t most = KM_MIN(2 * wanted + singles, k);
     int64_t count = km_select_rows(data, &(km_ranking){.order = KM_FURTHEST_FIRST}, most, rows);
     int32_t *donors = km_gather_column(data, KM_LABELS, rows, count);
-    if (!donors)
-        return;
-    count = pass_over_last_members(rows, donors, count, members, empty);
-    km_rows furthest = km_gather_rows(data, rows, count);
-    for (int64_t i = 0, c = 0; i < count && km_ok(model->ws); i++, c++) {
-        while (members[c])
-            c++;
-        km_add_point(layout, km_point_at(&furthest, i), -1, sums + donors[i] * layout->entries);
-        km_add_point(layout, km_point_at(&furthest, i), 1, sums + c * layout->entries);
-    }
+    if (donors && (count = pass_over_last_members(rows, donors, count, members, wanted)))
+        move_rows(data, model, rows, donors, empty, count, sums);
 }
 
 bool km_refill(km_data *data, km_model *model, int64_t iteration, km_refill_memory *memory,
                int64_t *sums) {
-    bool stalled = has_stalled(data, model, iteration, memory, sums);
-    km_mark mark = km_take_mark(model->ws);
-    move_points(data, model, sums);
-    km_release(model->ws, mark);
+    km_workspace *ws = model->ws;
+    int64_t bytes = sizeof *sums, entries = model->layout.entries;
+    if (!memory->members)
+        *memory = (km_refill_memory){km_alloc_host(ws, model->k * bytes), .iteration = -1};
+    km_mark mark = km_take_mark(ws);
+    int64_t *members = km_alloc_host(ws, model->k * bytes);
+    bool stalled = false;
+    if (km_ok(ws)) {
+        km_transfer last_entries = {members, sums + entries - 1, entries * bytes, bytes, model->k};
+        ws->device->gather(ws, &last_entries, NULL);
+        stalled = has_stalled(data, model, iteration, memory, members);
+        fill_clusters(data, model, members, sums);
+    }
+    km_release(ws, mark);
     return stalled;
 }

@@ -6,13 +6,13 @@
 
 /* What a run remembers of its last refill. Zero it at the start. */
 typedef struct km_refill_memory {
-    int64_t *sums; /* as they were before it; null until there is one */
+    int64_t *members; /* host [k], as they were before it; null until there is one */
     int64_t iteration;
     km_exact inertia;
 } km_refill_memory;
 
-/* Moves points into the empty clusters of `sums`, a host copy of the sums over all ranks. Returns
- * true when the run has got no further since its last refill. */
+/* Moves points into the empty clusters of `sums`, a copy on the device of the sums over all ranks.
+ * Returns true when the run has got no further since its last refill. */
 bool km_refill(km_data *data, km_model *model, int64_t iteration, km_refill_memory *memory,
                int64_t *sums);
 

@@ -61,7 +61,7 @@ static bool reduce(km_data *data, const int64_t *candidates, int64_t count, int6
     alone.options.progress = NULL;
     km_data few;
     if (!km_open_subset(&few, &alone, data, candidates, count, weights, (km_demand){0, 0}) ||
-        few.positive < k)
+        few.weights.positive < k)
         return false;
     km_kmeanspp(&few, k, rows);
     for (int64_t c = 0; c < k && km_ok(ws); c++)

@@ -22,8 +22,6 @@ static bool open_view(km_data *subset, km_job *alone, km_data *data, const int64
     subset->job = alone;
     subset->points.n = subset->total = subset->chunk_rows = subset->resident_rows = count;
     subset->points.weights = weights;
-    subset->positive = 0;
-    subset->weight_range = km_range_empty();
     subset->picks = km_picks_of(data, rows, count);
     subset->rows.picks = km_upload(ws, subset->picks, count * (int64_t)sizeof(int32_t));
 

@@ -59,6 +59,25 @@ static void tally(km_model *m, km_chunk *chunk, const double *values, int64_t st
                      add_group{group(m->ws, *chunk), chunk->rows.weights, values, step, sums});
 }
 
+// One entry of every cluster's sums, so that no two threads meet.
+struct move_entry : rows_and_centroids {
+    const int32_t *to;
+    int64_t *sums;
+    KM_FUNCTOR void operator()(int64_t entry) const {
+        int64_t entries = model.layout.entries;
+        for (int64_t i = 0; i < chunk.n; i++) {
+            int64_t value = km_entry(&model.layout, point(i), int(entry));
+            sums[chunk.labels[i] * entries + entry] -= value;
+            sums[to[i] * entries + entry] += value;
+        }
+    }
+};
+
+static void move(km_model *m, km_chunk *chunk, const int32_t *to, int64_t *sums) {
+    thrust::for_each(on(m->ws), counter(0), counter(m->layout.entries),
+                     move_entry{{*m, *chunk}, to, sums});
+}
+
 struct store_key {
     km_ranking ranking;
     km_chunk chunk;
@@ -98,5 +117,6 @@ void KM_ON_SYSTEM(km_thrust_queries)(km_stages *stages) {
     stages->nearest = guarded<nearest>;
     stages->distances = guarded<distances>;
     stages->tally = guarded<tally>;
+    stages->move = guarded<km::move>;
     stages->select = guarded<select_rows>;
 }

@@ -107,7 +107,7 @@ class Stop:
         return [distance(row, centroids[c]) for row, c in zip(self.rows, labels, strict=True)]
 
     def at_refill(self, iteration, labels, nearest):
-        members = [label for label, w in zip(labels, self.weights, strict=True) if w]
+        members = sorted(label for label, w in zip(labels, self.weights, strict=True) if w)
         last, self.refilled = self.refilled, (iteration, members, sum(terms(self.weights, nearest)))
         return last and (self.refilled[2] >= last[2] or last[:2] == (iteration - 1, members))
 

@@ -124,12 +124,28 @@ km_range range_of(const std::vector<double> &values) {
     return range;
 }
 
+// The first rows go to the last cluster, in a copy of the sums.
+template <typename T>
+void trace_move(rig<T> &r, std::vector<int64_t> &means) {
+    km_model *model = &r.model;
+    auto *sums = static_cast<int64_t *>(km_upload(&r.ws, model->sums, km_sum_bytes(model)));
+    km_chunk first = km_slice(&r.chunk, 0, 20);
+    r.stages.move(model, &first, r.upload(std::vector<int32_t>(first.n, model->k - 1)), sums);
+    r.stages.update(model, sums);
+    means = r.template fetch<T>(model->next, model->k * model->d);
+}
+
 template <typename T>
 void trace_iterations(const engine &on, const problem &p, trace &out) {
     rig<T> r(on, p);
     km_model *model = &r.model;
     const km_range values = r.stages.scan(model, &r.chunk), weights = range_of(p.weights);
     out["scan"] = {static_cast<int64_t>(values.least), static_cast<int64_t>(values.greatest)};
+    if (r.chunk.rows.weights) {
+        const km_census census = r.stages.weigh(model, &r.chunk);
+        out["weigh"] = {static_cast<int64_t>(census.range.least),
+                        static_cast<int64_t>(census.range.greatest), census.positive};
+    }
     model->layout = km_layout_for(km_precision(type_of<T>), p.n, p.d, values,
                                   p.weights.empty() ? nullptr : &weights);
     model->sums = r.template zeros<int64_t>(p.k * model->layout.entries);
@@ -154,6 +170,7 @@ void trace_iterations(const engine &on, const problem &p, trace &out) {
         out[pass + "converge, most"] =
             bits_of(r.stages.converge(model, model->sums, KM_STOP_DISTANCE));
         km_swap_centroids(model);
+        trace_move(r, out[pass + "move"]);
     }
     CHECK(r.ws.message == std::string());
 }

@@ -26,7 +26,7 @@ template <class T>
 __device__ void pack_group(const km_model &model, const T *centroids, int64_t first,
                            const centroid_side &side) {
     int64_t c = first + lane_number() / 4;
-    pack_centroid(c < model.k ? centroids + c * model.d : nullptr, int(model.d), side.space,
+    pack_centroid(reader_of(centroids + c * model.d), {}, c < model.k, int(model.d), side.space,
                   side.packed, c, &side.state->gathered);
 }
 

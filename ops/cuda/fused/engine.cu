@@ -205,6 +205,7 @@ void km_cuda_fused_stages(km_stages *stages) {
     stages->hears_interrupts = true;
     stages->needs = km::needs;
     stages->nearest = km::nearest;
+    stages->move = km::move;
     stages->tally = km::tally;
     stages->iterate = km::iterate;
     stages->seed = km::seed_rounds;

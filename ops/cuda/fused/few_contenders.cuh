@@ -9,18 +9,19 @@
 
 namespace km {
 
-constexpr int register_depth = 2; // a deeper thread keeps its minima in memory
-
-// It stands where `contenders` does in a filter.
-template <bool deep>
+// It stands where `contenders` does in a filter. It has registers for `room` minima, and with none
+// it keeps them in memory.
+template <int room>
 class few_contenders {
   public:
     __device__ void begin(const filter_problem &problem, int row, float margin) {
         own_ = 4 * row + threadIdx.x % 4;
         margin_ = margin;
-        first_ = last_ = INFINITY;
         listed_ = margin < INFINITY ? 0 : overflowed;
-        for (int place = 0; deep && place < problem.few.depth; place++)
+#pragma unroll
+        for (int place = 0; place <= last; place++)
+            kept_[place] = place < room - problem.few.depth ? -INFINITY : INFINITY;
+        for (int place = 0; !room && place < problem.few.depth; place++)
             minimum(problem.few, place) = INFINITY;
     }
 
@@ -45,7 +46,7 @@ class few_contenders {
 #pragma unroll
         for (int cell = 0; cell < cells; cell++)
             keep(lists, lows_[cell]);
-        float bar = find_bar(lists);
+        float bar = find_bar();
         if (listed_ != overflowed && listed_ > lists.slots - cells)
             listed_ = shorten(lists.of(own_), listed_, bar, lists.slots - cells);
 #pragma unroll
@@ -57,35 +58,39 @@ class few_contenders {
     }
 
     __device__ void finish(const filter_problem &problem) {
-        problem.few.ends[own_] = {listed_, find_bar(problem.few)};
+        problem.few.ends[own_] = {listed_, find_bar()};
     }
 
   private:
+    static constexpr int last = room ? room - 1 : 0;
+
     __device__ float &minimum(const few_lists &lists, int place) const {
         return lists.minima[place * lists.threads + own_];
     }
 
     __device__ void keep(const few_lists &lists, float low) {
-        if (!deep) {
-            last_ = fminf(last_, fmaxf(first_, low));
-            first_ = fminf(first_, low);
-        } else if (low < last_) {
+        if (room) {
+#pragma unroll
+            for (int place = last; place > 0; place--)
+                kept_[place] = fminf(kept_[place], fmaxf(kept_[place - 1], low));
+            kept_[0] = fminf(kept_[0], low);
+        } else if (low < kept_[last]) {
             // It replaces the greatest. They are in no order, so that the loads can overlap.
             float greatest = low;
             bool placed = false;
 #pragma unroll 4
             for (int place = 0; place < lists.depth; place++) {
                 float other = minimum(lists, place);
-                if (other == last_ && !placed)
+                if (other == kept_[last] && !placed)
                     minimum(lists, place) = other = low, placed = true;
                 greatest = fmaxf(greatest, other);
             }
-            last_ = greatest;
+            kept_[last] = greatest;
         }
     }
 
-    __device__ float find_bar(const few_lists &lists) const {
-        float high = lists.depth == 1 ? first_ : last_;
+    __device__ float find_bar() const {
+        float high = kept_[last];
         high = fmaxf(high, __shfl_xor_sync(whole_warp, high, 1));
         return fmaxf(high, __shfl_xor_sync(whole_warp, high, 2)) + margin_;
     }
@@ -100,7 +105,7 @@ class few_contenders {
         return kept <= most ? kept : overflowed;
     }
 
-    float lows_[centroid_tile / cell_width], first_, last_, margin_;
+    float lows_[centroid_tile / cell_width], kept_[last + 1], margin_;
     int listed_, own_;
 };
 

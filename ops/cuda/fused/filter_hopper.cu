@@ -52,18 +52,20 @@ struct ring {
     }
 };
 
-template <bool bytes>
+// `copied` is the size of a tile's slab of points, or 0 when those do not go through the ring.
+template <int copied>
 __device__ void feed(const filter_problem &problem, ring slabs) {
-    constexpr int copied = bytes ? point_bytes / 2 : point_bytes;
     for (int64_t row = blockIdx.x * point_tile; row < problem.n; row += gridDim.x * point_tile) {
         const uint4 *centroids = problem.centroids.chunks;
         for (int first = 0; first < problem.k; first += centroid_tile) {
-            const uint4 *points = problem.points.chunks + row * problem.slabs * (bytes ? 2 : 4);
+            const uint4 *points =
+                problem.points.chunks + row * problem.slabs * (copied / point_tile / sizeof(uint4));
             for (int slab = 0; slab < problem.slabs; slab++, slabs.turn()) {
                 hopper::barrier filled = slabs.filled(slabs.stage);
                 slabs.emptied(slabs.stage).wait(slabs.parity ^ 1);
                 filled.arrive_and_expect(copied + centroid_bytes);
-                hopper::bulk_copy(slabs.points(), points, copied, filled);
+                if (copied)
+                    hopper::bulk_copy(slabs.points(), points, copied, filled);
                 hopper::bulk_copy(slabs.centroids(), centroids, centroid_bytes, filled);
                 points += copied / sizeof(uint4);
                 centroids += centroid_bytes / sizeof(uint4);
@@ -91,7 +93,7 @@ __device__ void pass_turn() {
 // A warpgroup's float16 points, which the tensor cores read from the ring.
 class points_in_ring {
   public:
-    static constexpr bool bytes = false;
+    static constexpr int copied = point_bytes;
 
     __device__ explicit points_in_ring(const ring &slabs)
         : own_(uniform(slabs.memory + threadIdx.x / group_threads * group_rows * row_bytes)) {}
@@ -120,13 +122,75 @@ class points_in_ring {
     hopper::operand own_;
 };
 
-// Its 8-bit points, which each thread takes from the ring and widens. Two sets of registers take
-// turns, since one slab's products are still running when the next is widened.
-class points_in_registers {
-  public:
-    static constexpr bool bytes = true;
+// A slab of a thread's two rows of 8-bit points, as the two products take it.
+struct widened_slab {
+    uint4 operand[2];
 
-    __device__ explicit points_in_registers(const ring &) {}
+    widened_slab() = default;
+    __device__ widened_slab(uint4 upper, uint4 lower)
+        : operand{{upper.x, lower.x, upper.y, lower.y}, {upper.z, lower.z, upper.w, lower.w}} {
+        hopper::hold(operand[0]);
+        hopper::hold(operand[1]);
+    }
+
+    __device__ void multiply(const ring &slabs, hopper::accumulators &scores, bool adds) const {
+        hopper::operand centroids(slabs.memory + point_bytes);
+        uint32_t stage = slabs.stage * (stage_bytes / unit);
+        hopper::begin_products();
+        hopper::add_product(scores, operand[0], centroids.described(stage), adds);
+        hopper::add_product(scores, operand[1], centroids.described(stage + 32 / unit), true);
+    }
+};
+
+// Short 8-bit rows, which are widened once and stay in registers for all the centroids.
+class held_bytes {
+  public:
+    static constexpr int copied = 0, most_slabs = 4;
+
+    __device__ explicit held_bytes(const ring &) {}
+
+    __device__ void begin(const filter_problem &problem, int row) {
+        const byte_form &form = problem.points.bytes;
+        const auto *chunks = reinterpret_cast<const uint2 *>(problem.points.chunks);
+#pragma unroll
+        for (int s = 0; s < most_slabs; s++) {
+            int slab = min(s, problem.slabs - 1), q = threadIdx.x % 4;
+            const uint2 *own = chunks + byte_chunk_index(row, slab, problem.slabs, q);
+            column_terms terms = form.columns[4 * slab + q];
+            slabs_[s] = {widen(own[0], form, form.rows[row], terms),
+                         widen(own[8 * 4], form, form.rows[row + 8], terms)};
+        }
+        // The block's next tile.
+        int64_t next = row + gridDim.x * point_tile + threadIdx.x % 2 * 8;
+        for (int slab = threadIdx.x / 2 % 2; slab < problem.slabs && next < problem.n; slab += 2)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(
+                chunks + byte_chunk_index(next, slab, problem.slabs, 0)));
+    }
+
+    template <class After>
+    __device__ __forceinline__ void multiply(const filter_problem &problem, ring &slabs,
+                                             hopper::accumulators &scores, After after_slab) {
+#pragma unroll
+        for (int slab = 0; slab < most_slabs; slab++) {
+            if (slab >= 2 && slab >= problem.slabs)
+                break;
+            slabs.filled(slabs.stage).wait(slabs.parity);
+            slabs_[slab].multiply(slabs, scores, slab);
+            after_slab(slab);
+        }
+    }
+
+  private:
+    widened_slab slabs_[most_slabs];
+};
+
+// Longer 8-bit rows, which each thread takes from the ring and widens. Two sets of registers take
+// turns, since one slab's products are still running when the next is widened.
+class passing_bytes {
+  public:
+    static constexpr int copied = point_bytes / 2;
+
+    __device__ explicit passing_bytes(const ring &) {}
 
     __device__ void begin(const filter_problem &problem, int row) {
         upper_ = problem.points.bytes.rows[row];
@@ -137,20 +201,13 @@ class points_in_registers {
     __device__ __forceinline__ void multiply(const filter_problem &problem, ring &slabs,
                                              hopper::accumulators &scores, After after_slab) {
         const byte_form &form = problem.points.bytes;
-        hopper::operand centroids(slabs.memory + point_bytes);
-        auto take = [&](int slab, uint4(&a)[2]) {
+        auto take = [&](int slab, widened_slab &points) {
             column_terms terms = form.columns[4 * slab + threadIdx.x % 4];
-            uint32_t stage = slabs.stage * (stage_bytes / unit);
             uint32_t own = slabs.points() + own_row() * slab_width + threadIdx.x % 4 * 8;
             slabs.filled(slabs.stage).wait(slabs.parity);
-            uint4 upper = widen(hopper::load_shared(own), form, upper_, terms);
-            uint4 lower = widen(hopper::load_shared(own + 8 * slab_width), form, lower_, terms);
-            a[0] = {upper.x, lower.x, upper.y, lower.y};
-            a[1] = {upper.z, lower.z, upper.w, lower.w};
-            hopper::hold(a[0]), hopper::hold(a[1]);
-            hopper::begin_products();
-            hopper::add_product(scores, a[0], centroids.described(stage), slab);
-            hopper::add_product(scores, a[1], centroids.described(stage + 32 / unit), true);
+            points = {widen(hopper::load_shared(own), form, upper_, terms),
+                      widen(hopper::load_shared(own + 8 * slab_width), form, lower_, terms)};
+            points.multiply(slabs, scores, slab);
             after_slab(slab);
         };
 #pragma unroll 1
@@ -164,24 +221,27 @@ class points_in_registers {
 
   private:
     __half2 upper_, lower_;
-    uint4 even_[2], odd_[2];
+    widened_slab even_, odd_;
 };
 
-// `roomy` says that there are registers for the norms while the products run.
-template <bool roomy, class Points>
+constexpr int all_norms = centroid_tile / 8;
+
+// There are registers for `early_norms` pairs of norms while the products run.
+template <int early_norms, class Points>
 __device__ __forceinline__ void find_scores(const filter_problem &problem, ring &slabs,
                                             Points &points, int first,
                                             hopper::accumulators &scores) {
-    // These arrive while the tensor cores work.
-    float2 half_norms[centroid_tile / 8];
-    auto load_norms = [&] {
-        const float4 *norms = problem.centroids.half_norms + first / 2 + threadIdx.x % 4;
-#pragma unroll
-        for (int t = 0; t < centroid_tile / 8; t++)
-            half_norms[t] = __ldg(reinterpret_cast<const float2 *>(norms + 4 * t));
+    // These arrive while the tensor cores work, and the others come as far as the L1 cache.
+    const float4 *norms = problem.centroids.half_norms + first / 2;
+    auto norms_of = [&](int t) {
+        return __ldg(reinterpret_cast<const float2 *>(norms + 4 * t + threadIdx.x % 4));
     };
-    if (roomy)
-        load_norms();
+    float2 half_norms[all_norms];
+#pragma unroll
+    for (int t = 0; t < early_norms; t++)
+        half_norms[t] = norms_of(t);
+    if (int sector = 2 * early_norms + lane_number(); sector < 2 * all_norms)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(norms + 2 * sector));
 
     // The first product overwrites the scores, but unless they are set CUDA 12.0 serialises them
     // all.
@@ -204,17 +264,18 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
     });
     if (takes_turns(problem))
         pass_turn();
-    if (!roomy)
-        load_norms();
     hopper::wait_for_products<0>();
     hopper::hold(scores);
     slabs.release(before);
+#pragma unroll
+    for (int t = early_norms; t < all_norms; t++)
+        half_norms[t] = norms_of(t);
 #pragma unroll
     for (int s = 0; s < centroid_tile / 2; s++)
         scores[s / 4][s % 4] += s % 2 ? half_norms[s / 4].y : half_norms[s / 4].x;
 }
 
-template <class Contenders, class Points, bool skips>
+template <class Contenders, class Points, int early_norms, bool skips>
 __device__ __forceinline__ void consume(const filter_problem &problem, ring slabs) {
     Points points(slabs);
     bool goes_first = threadIdx.x < group_threads;
@@ -227,7 +288,7 @@ __device__ __forceinline__ void consume(const filter_problem &problem, ring slab
         points.begin(problem, row + own_row());
         for (int first = 0; first < problem.k; first += centroid_tile) {
             hopper::accumulators scores;
-            find_scores<!Points::bytes>(problem, slabs, points, first, scores);
+            find_scores<early_norms>(problem, slabs, points, first, scores);
             float upper_low = upper.least_of(scores, 0), lower_low = lower.least_of(scores, 2);
             if (skips &&
                 !__any_sync(whole_warp, upper.cares_for(upper_low) || lower.cares_for(lower_low)))
@@ -244,7 +305,7 @@ __device__ __forceinline__ void consume(const filter_problem &problem, ring slab
         await_turn();
 }
 
-template <class Contenders, class Points = points_in_ring, bool skips = false>
+template <class Contenders, class Points, int early_norms, bool skips = false>
 __global__ void __launch_bounds__(threads, 1)
     filter_tiles(const __grid_constant__ filter_problem problem) {
     if (*problem.stopped)
@@ -260,29 +321,38 @@ __global__ void __launch_bounds__(threads, 1)
 
     if (uniform(threadIdx.x / group_threads) < consumers / group_threads) {
         hopper::raise_registers<consumer_registers>();
-        consume<Contenders, Points, skips>(problem, slabs);
+        consume<Contenders, Points, early_norms, skips>(problem, slabs);
     } else {
         hopper::lower_registers<feeder_registers>();
         if (threadIdx.x == consumers)
-            feed<Points::bytes>(problem, slabs);
+            feed<Points::copied>(problem, slabs);
     }
 }
 
-template <class Points>
+template <class Points, int early_norms>
 auto kernel_for(const filter_problem &problem) {
-    return problem.k < tuning::hopper_skipping_least_k ? filter_tiles<contenders, Points>
-                                                       : filter_tiles<contenders, Points, true>;
+    return problem.k < tuning::hopper_skipping_least_k
+               ? filter_tiles<contenders, Points, early_norms>
+               : filter_tiles<contenders, Points, early_norms, true>;
+}
+
+auto choose_kernel(const filter_problem &problem) {
+    if (problem.few.entries)
+        return problem.few.depth <= 2 ? filter_tiles<few_contenders<2>, points_in_ring, all_norms>
+               : problem.few.depth <= 8
+                   ? filter_tiles<few_contenders<8>, points_in_ring, 24>
+                   : filter_tiles<few_contenders<0>, points_in_ring, all_norms>;
+    if (!problem.points.bytes.columns)
+        return kernel_for<points_in_ring, all_norms>(problem);
+    return problem.slabs <= held_bytes::most_slabs ? kernel_for<held_bytes, 24>(problem)
+                                                   : kernel_for<passing_bytes, 20>(problem);
 }
 
 } // namespace
 
 void filter_hopper(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.few.depth > register_depth ? filter_tiles<few_contenders<true>>
-                  : problem.few.entries              ? filter_tiles<few_contenders<false>>
-                  : problem.points.bytes.columns     ? kernel_for<points_in_registers>(problem)
-                                                     : kernel_for<points_in_ring>(problem);
     int64_t blocks = KM_MIN(km_ceil_div(problem.n, point_tile), km_cuda_of(ws)->multiprocessors);
-    launch(ws, kernel, {blocks, threads, ring::bytes + swizzle_alignment}, problem);
+    launch(ws, choose_kernel(problem), {blocks, threads, ring::bytes + swizzle_alignment}, problem);
 }
 
 } // namespace km

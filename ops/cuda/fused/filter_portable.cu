@@ -60,8 +60,8 @@ auto kernel_for(const filter_problem &problem) {
 } // namespace
 
 void filter_portable(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.few.depth > register_depth ? filter_rows<few_contenders<true>, cell_tiles>
-                  : problem.few.entries          ? filter_rows<few_contenders<false>, cell_tiles>
+    auto kernel = problem.few.depth > 2          ? filter_rows<few_contenders<0>, cell_tiles>
+                  : problem.few.entries          ? filter_rows<few_contenders<2>, cell_tiles>
                   : problem.points.bytes.columns ? kernel_for<true>(problem)
                                                  : kernel_for<false>(problem);
     launch(ws, kernel, {km_ceil_div(problem.n, point_tile), point_tile}, problem);

@@ -14,6 +14,7 @@ bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_
 km_needs needs(const km_model *model, const km_rows *rows);
 void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m, int32_t *labels,
              double *distances);
+void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);
 void tally(km_model *model, km_chunk *chunk, const double *values, int64_t step, km_exact *sums);
 int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
                     int64_t steps, int64_t *picks);

@@ -132,14 +132,12 @@ __device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, co
     Reader points = {chunk.rows};
     typename Reader::real values[count * width];
     double weights[count];
-    row_place places[count];
 #pragma unroll
-    for (int u = 0; u < count; u++) {
-        places[u] = points.place(rows[u]);
+    for (int u = 0; u < count; u++)
         weights[u] = weighted ? chunk.rows.weights[rows[u]] : 1;
-    }
     points.read(values, [&](int at) {
-        return cell{places[at / width], column, at % width * step, column + at % width * step < d};
+        int further = at % width * step;
+        return cell{points.place(rows[at / width]), column, further, column + further < d};
     });
 #pragma unroll
     for (int u = 0; u < count; u++) {

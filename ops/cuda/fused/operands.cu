@@ -103,7 +103,7 @@ template <class Reader>
 __global__ void pack_bytes(Reader rows, int64_t n, int d, frame space, packed_points packed) {
     int64_t i = thread_number() / 4;
     row_place row = rows.place(KM_MIN(i, n - 1));
-    reader<float, reading::narrow> stored = {rows.rows};
+    reader<float, reading::bytes> stored = {rows.rows};
     float scale = float(*space.scale), factor = 1, squared_length = 0, squared_residual = 0;
     if (rows.rows.lengths)
         factor = float(*space.scale / rows.rows.lengths[km_stored_row(&rows.rows, row.row)]);
@@ -137,8 +137,10 @@ __global__ void pack_bytes(Reader rows, int64_t n, int d, frame space, packed_po
         }
     }
     vector_bounds bounds = bounds_of(quad_sum(squared_length), squared_residual, d);
-    // The filter's bound takes an operand to be as long as its row, give or take a rounding.
-    bounds.length += bounds.residual;
+    // The filter's bound takes an operand to be about as long as its row. docs/numerics.md has why
+    // this makes up for one that is not.
+    bounds.residual =
+        bounds.residual <= (bounds.length + 1) / 4 ? 1.02f * bounds.residual : INFINITY;
     if (chunk == 0) {
         packed.bounds[i] = bounds;
         packed.bytes.rows[i] = terms;
@@ -194,7 +196,7 @@ void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_poi
     with_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);
         auto pack = pack_rows<Reader>;
-        if constexpr (Reader::takes_narrow)
+        if constexpr (Reader::takes_bytes)
             pack = packed.bytes.columns ? pack_bytes<Reader> : pack;
         launch(ws, pack, grid, rows, chunk->n, d, space, packed);
     });

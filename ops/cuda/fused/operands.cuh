@@ -198,20 +198,20 @@ class row_packer {
     }
 };
 
-// Packs centroid c, or padding when `row` is null, and joins its bounds to *all.
-template <class T>
-__device__ void pack_centroid(const T *row, int d, frame space, packed_centroids packed, int64_t c,
-                              centroid_bounds *all) {
-    row_packer<reader<T, reading::plain>, true> packer(reader_of(row), {}, row, d, space,
-                                                       packed.chunks, c, packed.transposed);
+// Packs a row as centroid c, or padding unless it is `present`, and joins its bounds to *all.
+template <class Reader>
+__device__ void pack_centroid(const Reader &rows, row_place row, bool present, int d, frame space,
+                              packed_centroids packed, int64_t c, centroid_bounds *all) {
+    row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
+                                    packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;
     if (threadIdx.x % 4 == 0) {
         float *pair = reinterpret_cast<float *>(packed.half_norms + c / 2) + c % 2;
-        pair[0] = pair[2] = row && fits ? float(packer.squared_length / 2) : hopeless_score;
+        pair[0] = pair[2] = present && fits ? float(packer.squared_length / 2) : hopeless_score;
     }
-    centroid_bounds own = {row && fits ? __float_as_uint(packer.bounds.length) : 0,
-                           row && fits ? __float_as_uint(packer.bounds.residual) : 0,
-                           row ? ~__float_as_uint(packer.bounds.length) : 0, row && !fits};
+    centroid_bounds own = {present && fits ? __float_as_uint(packer.bounds.length) : 0,
+                           present && fits ? __float_as_uint(packer.bounds.residual) : 0,
+                           present ? ~__float_as_uint(packer.bounds.length) : 0, present && !fits};
     own = {warp_max(own.length), warp_max(own.residual), warp_max(own.not_shortest),
            warp_max(own.any_too_long)};
     if (lane_number() == 0) {

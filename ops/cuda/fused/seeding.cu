@@ -51,7 +51,6 @@ struct seeding_memory {
 struct seeding_problem : seeding_memory {
     km_chunk chunk;
     int d, slabs, trial_count, steps, warp_rows;
-    void *centres; // [trials][d] their coordinates, unless the rows are plain
     const double *draws;
     int64_t *picks; // in pinned host memory: the count, then the rows
 
@@ -62,29 +61,12 @@ struct seeding_problem : seeding_memory {
 };
 
 template <class Reader>
-__device__ const typename Reader::real *centre_of(const seeding_problem &p, int trial, int row) {
-    using T = typename Reader::real;
-    if constexpr (Reader::is_plain)
-        return static_cast<const T *>(p.chunk.rows.values) + row * p.chunk.rows.stride;
-    else
-        return static_cast<const T *>(p.centres) + int64_t{trial} * p.d;
-}
-
-// By a warp.
-template <class Reader>
-__device__ void read_centre(const km_rows &stored, int64_t row, int d, void *centre) {
-    Reader rows = {stored};
-    for (int first = lane_number(); first < d; first += 4 * warp_size) {
-        typename Reader::real values[4];
-        rows.read(values, rows.place(row), first, warp_size, d);
-        for (int u = 0; u < 4 && first + u * warp_size < d; u++)
-            static_cast<typename Reader::real *>(centre)[first + u * warp_size] = values[u];
+__global__ void read_row(Reader rows, int64_t row, int d, typename Reader::real *out) {
+    for (int j = threadIdx.x; j < d; j += blockDim.x) {
+        typename Reader::real value[1];
+        rows.read(value, rows.place(row), j, 1, d);
+        out[j] = value[0];
     }
-}
-
-template <class Reader>
-__global__ void read_first_centre(km_rows rows, int64_t row, int d, void *centre) {
-    read_centre<Reader>(rows, row, d, centre);
 }
 
 struct warp_memory {
@@ -147,16 +129,14 @@ __device__ void try_all_trials(const seeding_problem &p, warp_memory &own, int64
                                int count) {
     constexpr int most = tuning::unfiltered_most_trials;
     Reader rows = {p.chunk.rows};
-    const typename Reader::real *trials[most];
+    row_place trials[most];
 #pragma unroll
-    for (int t = 0; t < most; t++) {
-        int trial = min(t, p.trial_count - 1);
-        trials[t] = centre_of<Reader>(p, trial, p.plan->rows[trial]);
-    }
+    for (int t = 0; t < most; t++)
+        trials[t] = rows.place(p.plan->rows[min(t, p.trial_count - 1)]);
     __syncwarp();
     for (int at = lane_number() / team_size; at < count; at += warp_size / team_size) {
         double before = p.chunk.nearest[first_row + at], distances[most], distance = 0;
-        team_distances(rows, rows.place(first_row + at), trials, p.d, distances);
+        team_distances(rows, rows.place(first_row + at), rows, trials, p.d, distances);
 #pragma unroll
         for (int t = 0; t < most; t++)
             distance = t == team_lane() ? distances[t] : distance;
@@ -180,10 +160,10 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
         int64_t i = first_row + own.pairs[at] / most_trials;
         int t = own.pairs[at] % most_trials;
         double before = p.chunk.nearest[i];
-        double distance =
-            team_distance(rows, rows.place(i), centre_of<Reader>(p, t, p.plan->rows[t]), p.d);
+        double distance[1];
+        team_distances<1>(rows, rows.place(i), rows, {rows.place(p.plan->rows[t])}, p.d, distance);
         if (team_lane() == 0)
-            record(p, own, i, t, before, distance);
+            record(p, own, i, t, before, distance[0]);
     }
     __syncwarp();
 }
@@ -196,7 +176,7 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
     for (int team = 0; lane < most_trials && team < warp_size / team_size; team++)
         own.gains[team][lane] = 0;
 
-    bool bytes = Reader::takes_narrow && p.points.bytes.columns;
+    bool bytes = Reader::takes_bytes && p.points.bytes.columns;
     double total = 0;
     int64_t warp = thread_number() / warp_size, end = KM_MIN((warp + 1) * p.warp_rows, p.chunk.n);
     for (int64_t first_row = warp * p.warp_rows; first_row < end; first_row += warp_size) {
@@ -321,10 +301,6 @@ __device__ void plan_round(const seeding_problem &p, int step) {
         ends = row < 0;
         if (lane == 0)
             rows[warp] = row;
-        if (!Reader::is_plain && !ends)
-            read_centre<Reader>(
-                p.chunk.rows, row, p.d,
-                const_cast<typename Reader::real *>(centre_of<Reader>(p, warp, row)));
     }
     if (threadIdx.x == 0)
         p.plan->bounds = {};
@@ -334,9 +310,11 @@ __device__ void plan_round(const seeding_problem &p, int step) {
         p.plan->ends = ends;
     }
     if (int t = threadIdx.x / 4; t < most_trials && !ends) {
-        const auto *row = t < p.trial_count ? centre_of<Reader>(p, t, rows[t]) : nullptr;
-        pack_centroid(row, p.d, p.space, p.trials, t, &p.plan->bounds);
-        if (row && threadIdx.x % 4 == 0)
+        Reader points = {p.chunk.rows};
+        bool present = t < p.trial_count;
+        pack_centroid(points, points.place(present ? rows[t] : 0), present, p.d, p.space, p.trials,
+                      t, &p.plan->bounds);
+        if (present && threadIdx.x % 4 == 0)
             p.plan->rows[t] = rows[t];
     }
 }
@@ -403,8 +381,8 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     memory->packed = filters;
 
     with_any_reader(chunk->rows, [&](auto rows) {
-        launch(ws, read_first_centre<decltype(rows)>, {1, warp_size}, chunk->rows, picks[0],
-               int(model->d), model->centroids);
+        launch(ws, read_row<decltype(rows)>, {1}, rows, picks[0], int(model->d),
+               static_cast<typename decltype(rows)::real *>(model->centroids));
     });
     km_exact unused = {};
     km_cuda_lower(model, chunk, model->centroids, &unused);
@@ -415,9 +393,8 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     km_fill(ws, memory->plan, 0xff, sizeof(round_plan));
     auto *picked = static_cast<int64_t *>(gpu->host_box);
     picked[0] = 0;
-    seeding_problem problem = {*memory,      *chunk,     int(model->d),  slabs,
-                               int(trials),  int(steps), int(warp_rows), model->centroids,
-                               device_draws, picked};
+    seeding_problem problem = {*memory,    *chunk,         int(model->d), slabs, int(trials),
+                               int(steps), int(warp_rows), device_draws,  picked};
     with_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);
         auto kernel = run_rounds<Reader, 2>;

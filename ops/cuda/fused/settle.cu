@@ -21,16 +21,16 @@ template <class Reader>
 __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
                                    const candidate_lists &lists, int row, int reader, int readers) {
     candidate_reader candidates(lists, row, int(model.k), reader, readers);
-    const auto *centroids = static_cast<const typename Reader::real *>(model.centroids);
+    auto centroids =
+        reader_of(static_cast<const typename Reader::real *>(model.centroids), model.d);
     Reader rows = {chunk.rows};
     km_match best = {DBL_MAX, 0};
     for (int c = candidates.next(); c >= 0; c = candidates.next()) {
         int other = candidates.next(); // two at a time, since an undecided row has at least two
         other = other < 0 ? c : other;
         double distances[2];
-        team_distances<2>(rows, rows.place(row),
-                          {centroids + c * model.d, centroids + other * model.d}, model.d,
-                          distances);
+        team_distances<2>(rows, rows.place(row), centroids,
+                          {centroids.place(c), centroids.place(other)}, model.d, distances);
         best = nearer(best, nearer({distances[0], c}, {distances[1], other}));
     }
     return best;

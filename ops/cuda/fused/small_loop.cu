@@ -30,7 +30,7 @@ struct loop_arguments {
     km_run *result;   // in pinned host memory
 };
 
-struct move {
+struct moved_point {
     int row, from, to;
 };
 
@@ -39,7 +39,7 @@ struct block_state {
     float *rounded;          // [k][D] the centroids in float32, padded with zeros
     int64_t *sums, *changes; // [k][entries]
     T *centroids, *next;     // [k][d]
-    move *moves;             // [threads]
+    moved_point *moves;      // [threads]
 
     __device__ explicit block_state(const km_model &model) {
         rounded = dynamic_shared<float>();
@@ -47,12 +47,12 @@ struct block_state {
         changes = sums + model.k * model.layout.entries;
         centroids = reinterpret_cast<T *>(changes + model.k * model.layout.entries);
         next = centroids + model.k * model.d;
-        moves = reinterpret_cast<move *>(next + model.k * model.d);
+        moves = reinterpret_cast<moved_point *>(next + model.k * model.d);
     }
 
     static int64_t bytes(const km_model *model) {
         return model->k * D * 4 + 2 * km_sum_bytes(model) + 2 * km_centroid_bytes(model) +
-               threads * sizeof(move);
+               threads * sizeof(moved_point);
     }
 };
 
@@ -102,7 +102,7 @@ __device__ void apply_moves(const loop_arguments &a, const block_state<T, D> &bl
             int at = first + u * threads;
             if (at >= count * layout.columns)
                 break;
-            move moved = block.moves[at / layout.columns];
+            moved_point moved = block.moves[at / layout.columns];
             // Column d sums the weights themselves.
             double term = km_weighted(a.chunk.rows.weights, moved.row,
                                       at % layout.columns < layout.d ? values[u] : 1);
@@ -116,7 +116,7 @@ __device__ void apply_moves(const loop_arguments &a, const block_state<T, D> &bl
         }
     }
     if (threadIdx.x < count) {
-        move moved = block.moves[threadIdx.x];
+        moved_point moved = block.moves[threadIdx.x];
         int64_t member = km_counts(km_point_at(&a.chunk.rows, moved.row).weight);
         shared_add(block.changes + (moved.to + 1) * layout.entries - 1, member);
         if (moved.from >= 0)

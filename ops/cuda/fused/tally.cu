@@ -1,5 +1,4 @@
-// The `tally` stage. A block adds up the first clusters in shared memory, and the others, whose
-// atomic additions seldom meet, in place.
+// The `tally` and `move` stages, which add rows to their clusters' sums by atomic additions.
 #include "ops/cuda/fused/fused.cuh"
 
 namespace km {
@@ -7,6 +6,7 @@ namespace {
 
 constexpr int most_held = plain_shared_bytes / sizeof(km_exact);
 
+// A block adds up the first clusters in shared memory. The additions to others seldom meet.
 __global__ void add_terms(km_chunk chunk, const double *values, int64_t step, int held,
                           km_exact *sums) {
     auto *digits = dynamic_shared<uint64_t>();
@@ -34,7 +34,21 @@ __global__ void carry_sums(km_exact *sums, int64_t k) {
         km_exact_carry(&sums[c]);
 }
 
+__global__ void move_entries(km_layout layout, km_chunk chunk, const int32_t *to, int64_t *sums) {
+    for (int64_t at = thread_number(); at < chunk.n * layout.entries; at += thread_total()) {
+        int64_t i = at / layout.entries, entry = at % layout.entries;
+        int64_t value = km_entry(&layout, km_point_at(&chunk.rows, i), int(entry));
+        global_add(&sums[chunk.labels[i] * int64_t{layout.entries} + entry], -value);
+        global_add(&sums[to[i] * int64_t{layout.entries} + entry], value);
+    }
+}
+
 } // namespace
+
+void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums) {
+    launch(model->ws, move_entries, striding(model->ws, chunk->n * model->layout.entries),
+           model->layout, *chunk, to, sums);
+}
 
 void tally(km_model *model, km_chunk *chunk, const double *values, int64_t step, km_exact *sums) {
     int held = int(KM_MIN(model->k, most_held));

@@ -32,7 +32,7 @@ constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, wh
 
 // ---- The m nearest (nearest.cu) ----
 constexpr int few_least_k_each = 8;  // centroids for each of the m, under which no filter pays
-constexpr int few_least_slots = 24;  // a thread's list holds this many cells,
+constexpr int few_least_slots = 40;  // a thread's list holds this many cells,
 constexpr int few_slots_a_depth = 6; // and this many more for every 4 of the m
 
 // ---- Settling and moving (settle.cu) ----
