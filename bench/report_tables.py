@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lab import iteration_table, iteration_times, target_table
+from lab import iteration_table, iteration_times
 from lab_runs import GPU_ENGINES, Record, figure, sample_name, table
 
 PHASES = ("context start", "reading", "seeding", "transfer", "loop", "last assignment", "printing")
@@ -128,6 +128,5 @@ BLOCKS: dict[str, Callable[[Record], str]] = {
     "phases": phases,
     "transfer": transfer_shares,
     "k-means++": plus_plus,
-    "targets": target_table,
     "group by": group_by,
 }

@@ -8,7 +8,8 @@ if(KEYMEANS_THRUST)
   if(KM_THRUST_INCLUDE_DIR)
     set(KM_HAVE_THRUST_CPU ON)
   else()
-    message(STATUS "keymeans: no Thrust found, so the thrust engine is left out")
+    message(STATUS "keymeans: no Thrust found, so the thrust engine, the lessons and the demos' "
+                   "pipelines are left out on the CPU; install libthrust-dev")
   endif()
 endif()
 

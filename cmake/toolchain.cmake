@@ -33,10 +33,11 @@ if(KEYMEANS_CUDA)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE km_nvcc_banner)
   endif()
   if(NOT CMAKE_CUDA_COMPILER)
-    message(STATUS "keymeans: no working nvcc found, so the GPU engines are left out")
+    message(STATUS "keymeans: no working nvcc found, so the GPU engines are left out; install "
+                   "NVIDIA's cuda-toolkit and put nvcc on the PATH")
   elseif(km_nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
     message(WARNING "keymeans: ${CMAKE_CUDA_COMPILER} is of CUDA ${CMAKE_MATCH_1}, and the GPU "
-                    "engines need 12.0, so they are left out")
+                    "engines need 12.0, so they are left out; install a newer cuda-toolkit")
   else()
     # Machine code for Turing and Hopper, and PTX that the driver compiles for any other card.
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -55,6 +56,9 @@ if(KEYMEANS_OPENMP)
   find_package(OpenMP COMPONENTS C CXX)
   if(OpenMP_C_FOUND AND OpenMP_CXX_FOUND)
     set(KM_HAVE_OPENMP ON)
+  else()
+    message(STATUS "keymeans: no OpenMP found, so its threads are left out; for Clang, install "
+                   "libomp-dev")
   endif()
 endif()
 

@@ -1,8 +1,7 @@
 # The library: one set of objects, as the shared `keymeans` and as `keymeans_static`.
 
 add_library(km_objects OBJECT
-  api.c call.c check.c data.c engines.c gather.c job.c kmeanspp.c lloyd.c open.c options.c score.c
-  tasks.c train.c
+  api.c call.c check.c data.c engines.c job.c lloyd.c open.c options.c score.c tasks.c
   ../core/host_device.c ../core/team.c ../core/threads.c ../core/workspace.c
   ../host_ref/kmeanspp.c ../host_ref/lloyd.c ../host_ref/rows.c)
 set(km_parts km_objects)
@@ -11,8 +10,9 @@ set(km_thrust_sources thrust_engine.cu)
 # The lab's archive has neither of these folders.
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras)
   target_sources(km_objects PRIVATE
-    extras/api.c extras/batch.c extras/breathing.c extras/moments.c extras/refill.c extras/review.c
-    extras/scalable.c extras/select.c extras/subset.c extras/tally.c extras/tasks.c
+    extras/api.c extras/batch.c extras/breathing.c extras/gather.c extras/kmeanspp.c
+    extras/moments.c extras/refill.c extras/review.c extras/scalable.c extras/select.c
+    extras/subset.c extras/tally.c extras/tasks.c extras/train.c
     ../host_ref/queries.c)
   list(APPEND km_thrust_sources extras/thrust_queries.cu)
   target_compile_definitions(km_objects PRIVATE KM_HAVE_EXTRAS)

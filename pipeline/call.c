@@ -25,7 +25,7 @@ static void check_call(km_workspace *ws, const km_call *c, const km_options *opt
                 (long long)request->k, (long long)request->points.n);
 #ifndef KM_HAVE_EXTRAS
     bool as_in_the_lab = options->init == KM_INIT_GIVEN && options->empty == KM_EMPTY_KEEP &&
-                         options->stop == KM_STOP_DISTANCE && !options->sample;
+                         options->stop == KM_STOP_DISTANCE && !options->sample && !options->metric;
     if (c->batch || (c->trains && !as_in_the_lab))
         km_fail(ws, KM_ERROR_ARGUMENT, "this build has only the lab's options");
 #endif

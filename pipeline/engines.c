@@ -52,7 +52,7 @@ static bool cuda_stages(km_engine engine, km_stages *stages) {
     KM_IF_EXTRAS(km_thrust_queries_on_cuda(stages));
     if (engine == KM_ENGINE_THRUST)
         return true;
-    km_cuda_default_stages(stages);
+    km_cuda_update_stages(stages);
     if (engine == KM_ENGINE_BASIC)
         km_cuda_basic_stages(stages);
     if (engine == KM_ENGINE_SHMEM)

@@ -1,8 +1,12 @@
 #include "pipeline/tasks.h"
 
 #include "pipeline/check.h"
+#include "pipeline/lloyd.h"
+#include "pipeline/open.h"
 #include "pipeline/score.h"
-#include "pipeline/train.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/train.h"
+#endif
 
 static void report_clusters(km_data *data, const km_request *request, km_exact inertia) {
     km_job *job = data->job;
@@ -23,6 +27,7 @@ static void report_clusters(km_data *data, const km_request *request, km_exact i
     km_export_column(data, KM_NEAREST, request->squared_distances);
 }
 
+#ifdef KM_HAVE_EXTRAS
 void km_task_fit(km_job *job, const km_request *request) {
     km_data data;
     if (!km_data_open(&data, job, &request->points, km_training_demand(job, request->k)) ||
@@ -33,6 +38,24 @@ void km_task_fit(km_job *job, const km_request *request) {
     report_clusters(&data, request, km_train(&data, request->k, best));
     km_copy(job->ws, request->centroids, best, bytes);
 }
+#else
+/* One run from a given start, which is all that the lab needs. */
+void km_task_fit(km_job *job, const km_request *request) {
+    km_data data;
+    km_request from_start = *request;
+    from_start.given = job->options.start;
+    void *centroids = km_open_with_centroids(&data, job, &from_start);
+    if (!centroids)
+        return;
+    km_rule rule = km_rule_for(&data);
+    km_lap(job, &job->report->seed_ms);
+    km_outcome outcome = km_lloyd(&data, centroids, request->k, &rule);
+    job->report->iterations = outcome.run.iterations;
+    job->report->converged = outcome.run.converged;
+    report_clusters(&data, request, outcome.inertia);
+    km_copy(job->ws, request->centroids, centroids, request->k * km_bytes_a_centroid(&data));
+}
+#endif
 
 void *km_open_with_centroids(km_data *data, km_job *job, const km_request *request) {
     if (!km_data_open(data, job, &request->points, (km_demand){request->k, 0}))

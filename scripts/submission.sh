@@ -13,6 +13,7 @@ cd "$root"
 tar --create --gzip --file "$archive.partial" --sort=name --owner=0 --group=0 --numeric-owner \
     --transform='s|^SUBMISSION.md$|README.md|' \
     --exclude=cmake/testing.cmake --exclude=cmake/gpu_demos.cmake --exclude='cli/kmeans/grade.*' \
+    --exclude=cmake/package.cmake --exclude='cmake/keymeans*' \
     --exclude=ops/cpu --exclude=pipeline/extras --exclude=include/keymeans_mpi.h \
     --exclude=host_ref/queries.c \
     SUBMISSION.md submit Makefile CMakeLists.txt LICENSE cmake \

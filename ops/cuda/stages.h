@@ -8,18 +8,8 @@
 extern "C" {
 #endif
 
-void km_cuda_scan_stages(km_stages *stages);
+/* `update` and `converge`, for all three engines. The stages left over are the thrust engine's. */
 void km_cuda_update_stages(km_stages *stages);
-void km_cuda_measure_stages(km_stages *stages);
-
-void km_cuda_lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total);
-
-/* What the three kernel engines share. The stages left over are the thrust engine's. */
-static inline void km_cuda_default_stages(km_stages *stages) {
-    km_cuda_scan_stages(stages);
-    km_cuda_update_stages(stages);
-    km_cuda_measure_stages(stages);
-}
 
 void km_cuda_basic_stages(km_stages *stages);
 void km_cuda_shmem_stages(km_stages *stages);

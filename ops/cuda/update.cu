@@ -1,5 +1,4 @@
 // From sums to centroids, and how far they moved. An empty cluster stays where it is.
-#include "ops/cuda/distance.cuh"
 #include "ops/cuda/mailbox.cuh"
 #include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
@@ -21,20 +20,16 @@ struct movement_box {
     unsigned long long greatest, empty;
 };
 
-template <class T>
 __global__ void measure_movement(km_model model, const int64_t *sums, mailbox<movement_box> box) {
     __shared__ km_exact block_total;
     exact_adder total(block_total);
-    for (int64_t c = thread_number() / team_size; c < model.k; c += thread_total() / team_size) {
-        double movement =
-            team_distance(reader_of(static_cast<const T *>(model.centroids) + c * model.d), {},
-                          static_cast<const T *>(model.next) + c * model.d, model.d);
-        if (team_lane() == 0) {
-            total.add(movement);
-            atomicMax(&box->greatest, km_bits_of(movement));
-            if (!km_members(&model.layout, sums + c * model.layout.entries))
-                atomicAdd(&box->empty, 1);
-        }
+    for (int64_t c = thread_number(); c < model.k; c += thread_total()) {
+        double movement = km_distance(model.type, km_centroid(&model, model.centroids, c),
+                                      km_centroid(&model, model.next, c), model.d);
+        total.add(movement);
+        atomicMax(&box->greatest, km_bits_of(movement));
+        if (!km_members(&model.layout, sums + c * model.layout.entries))
+            atomicAdd(&box->empty, 1);
     }
     total.finish(&box->total);
     box.send();
@@ -43,8 +38,7 @@ __global__ void measure_movement(km_model model, const int64_t *sums, mailbox<mo
 km_step converge(km_model *model, const int64_t *sums, km_stop stop) {
     km_workspace *ws = model->ws;
     mailbox<movement_box> box(ws);
-    launch(ws, model->type == KM_FLOAT32 ? measure_movement<float> : measure_movement<double>,
-           striding(ws, model->k * team_size), *model, sums, box);
+    launch(ws, measure_movement, striding(ws, model->k), *model, sums, box);
     movement_box found = receive<movement_box>(ws);
     km_exact_carry(&found.total);
     return {stop == KM_STOP_VARIANCE ? km_exact_round(&found.total) : km_double_of(found.greatest),

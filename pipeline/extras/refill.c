@@ -1,7 +1,7 @@
 #include "pipeline/extras/refill.h"
 
+#include "pipeline/extras/gather.h"
 #include "pipeline/extras/select.h"
-#include "pipeline/gather.h"
 #include "pipeline/score.h"
 
 /* A refill lowers the inertia unless it only follows rounding errors, and its clusters keep their

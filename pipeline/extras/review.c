@@ -1,12 +1,13 @@
 #include "pipeline/extras/review.h"
 
-#include "pipeline/gather.h"
+#include "pipeline/extras/gather.h"
 #include "pipeline/score.h"
 
 #include <stdlib.h>
 
-#define SHARE 2e-5 /* of the typical error, which a centroid's squared movement may be on average  \
-                    */
+#define SHARE                                                                                      \
+    2e-5 /* of the typical error, which a centroid's squared movement may be on average            \
+          */
 
 enum { PROBES = 255, FIRST_CYCLE_CHECK = 16 };
 

@@ -3,11 +3,11 @@
  * nearest to it. */
 #include "pipeline/extras/scalable.h"
 
+#include "pipeline/extras/gather.h"
+#include "pipeline/extras/kmeanspp.h"
 #include "pipeline/extras/select.h"
 #include "pipeline/extras/subset.h"
 #include "pipeline/extras/tally.h"
-#include "pipeline/gather.h"
-#include "pipeline/kmeanspp.h"
 #include "pipeline/score.h"
 
 enum { ROUNDS = 5, OVERSAMPLING = 2 };

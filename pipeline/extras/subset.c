@@ -1,7 +1,7 @@
 #include "pipeline/extras/subset.h"
 
 #include "pipeline/check.h"
-#include "pipeline/gather.h"
+#include "pipeline/extras/gather.h"
 
 static bool open_copy(km_data *subset, km_job *alone, km_data *data, const int64_t *rows,
                       int64_t count, const double *weights, km_demand demand) {

@@ -1,8 +1,8 @@
 #include "pipeline/extras/tasks.h"
 
 #include "core/queries.h"
+#include "pipeline/extras/train.h"
 #include "pipeline/score.h"
-#include "pipeline/train.h"
 
 /* A table with a line for each row, on its way to the caller's array, which may be null. */
 typedef struct table {

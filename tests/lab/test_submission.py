@@ -58,6 +58,12 @@ def test_the_archive_is_the_projects_own_files_and_only_the_labs(packed, repo_di
     assert not [name for name in packed if name.startswith(others)]
 
 
+def test_the_archive_is_short(packed):
+    source = r"(?!ops/cuda/fused/).*\.(c|h|cu|cuh|cpp|hpp)"
+    lines = [text.count("\n") for name, text in packed.items() if re.fullmatch(source, name)]
+    assert sum(lines) <= 8000
+
+
 def test_the_readme_is_one_page(packed):
     assert packed["README.md"].count("\n") <= 66
 

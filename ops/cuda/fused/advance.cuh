@@ -2,7 +2,7 @@
 // take groups of centroids, and the last block to finish applies the stop rule.
 #pragma once
 
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/mailbox.cuh"
 

@@ -7,7 +7,7 @@
 // the operand is from the row, so the filter's bound holds whatever they lose.
 #pragma once
 
-#include "ops/cuda/reader.cuh"
+#include "ops/cuda/fused/reader.cuh"
 
 namespace km {
 

@@ -2,7 +2,7 @@
 // centroids they rule out. docs/numerics.md derives it.
 #pragma once
 
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
 
 namespace km {
 

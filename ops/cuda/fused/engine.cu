@@ -204,6 +204,11 @@ void km_cuda_fused_stages(km_stages *stages) {
     stages->incremental = true;
     stages->hears_interrupts = true;
     stages->needs = km::needs;
+    stages->lengths = km::lengths;
+    stages->scan = km::scan;
+    stages->measure = km::measure;
+    stages->count = km::count;
+    stages->lower = km::lower;
     stages->nearest = km::nearest;
     stages->move = km::move;
     stages->tally = km::tally;

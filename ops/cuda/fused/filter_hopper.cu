@@ -344,7 +344,7 @@ auto choose_kernel(const filter_problem &problem) {
                    : filter_tiles<few_contenders<0>, points_in_ring, all_norms>;
     if (!problem.points.bytes.columns)
         return kernel_for<points_in_ring, all_norms>(problem);
-    return problem.slabs <= held_bytes::most_slabs ? kernel_for<held_bytes, 24>(problem)
+    return problem.slabs <= held_bytes::most_slabs ? kernel_for<held_bytes, 20>(problem)
                                                    : kernel_for<passing_bytes, 20>(problem);
 }
 

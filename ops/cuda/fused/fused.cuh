@@ -12,6 +12,11 @@ bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_
 
 // Stages of the seam.
 km_needs needs(const km_model *model, const km_rows *rows);
+void lengths(km_model *model, km_chunk *chunk, double *out);
+km_range scan(km_model *model, km_chunk *chunk);
+void measure(km_model *model, km_chunk *chunk, km_exact *inertia);
+void count(km_model *model, km_chunk *chunk, int64_t *sizes);
+void lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total);
 void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m, int32_t *labels,
              double *distances);
 void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);

@@ -4,8 +4,8 @@
 // each group in registers, so the sums in global memory get one atomic addition a group.
 #pragma once
 
+#include "ops/cuda/fused/reader.cuh"
 #include "ops/cuda/fused/tuning.cuh"
-#include "ops/cuda/reader.cuh"
 #include "ops/cuda/sums.cuh"
 
 #include <cub/block/block_scan.cuh>

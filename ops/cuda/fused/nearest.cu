@@ -1,7 +1,7 @@
 // The `nearest` stage. Slice by slice, a filter lists each row's candidates, and a warp takes their
 // exact distances and puts them in order.
 #include "core/queries.h"
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/fused/warp_queue.cuh"

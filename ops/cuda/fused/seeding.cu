@@ -4,11 +4,10 @@
 //
 // Its sums are float64, with a bound on their error. A round that the bound leaves in doubt, as an
 // exact tie does, goes back to the pipeline's exact sums.
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/mma.cuh"
 #include "ops/cuda/fused/tuning.cuh"
-#include "ops/cuda/stages.h"
 
 #include <cooperative_groups.h>
 
@@ -385,7 +384,7 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
                static_cast<typename decltype(rows)::real *>(model->centroids));
     });
     km_exact unused = {};
-    km_cuda_lower(model, chunk, model->centroids, &unused);
+    lower(model, chunk, model->centroids, &unused);
     km_mark mark = km_take_mark(ws);
     steps = KM_MIN(steps, KM_BOX_BYTES / int64_t{sizeof(int64_t)} - 1);
     auto *device_draws = allocate<double>(ws, steps * trials);

@@ -1,6 +1,6 @@
 // After the filter: the contract's distance settles the undecided rows among their candidates, and
 // the rows that changed cluster are moved in the sums. A block takes a run of rows through both.
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/moves.cuh"
 
@@ -82,7 +82,7 @@ __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
 }
 
 template <class Reader, bool weighted>
-__global__ void __launch_bounds__(block_size, tuning::settle_blocks)
+__global__ void __launch_bounds__(block_size, tuning::settle_blocks / (Reader::takes_any ? 2 : 1))
     settle_and_move(const __grid_constant__ km_model model, km_chunk chunk, candidate_lists lists,
                     int rows_each, const int *stopped) {
     if (*stopped)

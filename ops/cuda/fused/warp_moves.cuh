@@ -1,8 +1,8 @@
 // A warp's queue of rows that changed cluster, and moving them in a block's copy of the sums.
 #pragma once
 
+#include "ops/cuda/fused/reader.cuh"
 #include "ops/cuda/fused/warp_queue.cuh"
-#include "ops/cuda/reader.cuh"
 #include "ops/cuda/sums.cuh"
 
 namespace km {

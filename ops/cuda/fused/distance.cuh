@@ -1,7 +1,7 @@
 // The contract's distance, shared among eight neighbouring threads: one for each of its lanes.
 #pragma once
 
-#include "ops/cuda/reader.cuh"
+#include "ops/cuda/fused/reader.cuh"
 
 namespace km {
 
@@ -52,7 +52,8 @@ __device__ constexpr int bytes_in_flight(int count) {
 template <int count, class Left, class Right>
 __device__ void team_distances(const Left &rows, row_place a, const Right &others,
                                const row_place (&b)[count], int d, double (&distances)[count]) {
-    constexpr int long_batch = bytes_in_flight(count) / sizeof(typename Left::real),
+    constexpr int long_batch = bytes_in_flight(count) / sizeof(typename Left::real) /
+                               (count > 2 && Left::takes_halves ? 2 : 1),
                   short_batch = Left::takes_any ? 8 : 4;
     for (double &lane : distances)
         lane = 0;

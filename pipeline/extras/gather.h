@@ -1,6 +1,6 @@
 /* Listed rows, numbered over all ranks, from whichever rank holds each and for every rank. */
-#ifndef KM_PIPELINE_GATHER_H
-#define KM_PIPELINE_GATHER_H
+#ifndef KM_PIPELINE_EXTRAS_GATHER_H
+#define KM_PIPELINE_EXTRAS_GATHER_H
 
 #include "pipeline/data.h"
 

@@ -1,6 +1,6 @@
 /* Greedy k-means++, by rule 8 of docs/numerics.md. */
-#ifndef KM_PIPELINE_KMEANSPP_H
-#define KM_PIPELINE_KMEANSPP_H
+#ifndef KM_PIPELINE_EXTRAS_KMEANSPP_H
+#define KM_PIPELINE_EXTRAS_KMEANSPP_H
 
 #include "pipeline/data.h"
 

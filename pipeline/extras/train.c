@@ -1,25 +1,19 @@
-#include "pipeline/train.h"
+#include "pipeline/extras/train.h"
 
 #include "pipeline/check.h"
-#include "pipeline/gather.h"
-#include "pipeline/kmeanspp.h"
-#include "pipeline/score.h"
-#ifdef KM_HAVE_EXTRAS
 #include "pipeline/extras/breathing.h"
+#include "pipeline/extras/gather.h"
+#include "pipeline/extras/kmeanspp.h"
 #include "pipeline/extras/scalable.h"
 #include "pipeline/extras/select.h"
 #include "pipeline/extras/subset.h"
-#endif
+#include "pipeline/score.h"
 
 km_demand km_training_demand(const km_job *job, int64_t k) {
-    km_demand demand = {k, job->options.sample};
-#ifdef KM_HAVE_EXTRAS
     int64_t candidates = job->options.init == KM_INIT_SCALABLE ? km_scalable_candidates(k) : 0;
     /* Candidates are only scored, which takes no sums: about a third of a model. */
-    demand.centroids = KM_MAX(k + KM_BREATH_DEPTH, candidates / 3);
-    demand.other_rows += candidates;
-#endif
-    return demand;
+    return (km_demand){KM_MAX(k + KM_BREATH_DEPTH, candidates / 3),
+                       candidates + job->options.sample};
 }
 
 bool km_has_enough_points(km_data *data, int64_t k) {
@@ -35,13 +29,11 @@ void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows) {
     const km_options *options = &job->options;
     if (options->init == KM_INIT_KMEANSPP)
         km_kmeanspp(data, k, rows);
-#ifdef KM_HAVE_EXTRAS
     uint64_t key = km_draw_key(options->seed, KM_DRAW_START, job->restart, 0);
     if (options->init == KM_INIT_RANDOM)
         km_select_rows(data, &(km_ranking){KM_BY_WEIGHTED_DRAW, key, 0}, k, rows);
     if (options->init == KM_INIT_SCALABLE)
         km_scalable(data, k, rows);
-#endif
     if (options->init == KM_INIT_GIVEN)
         km_take_centroids(data, options->start, k, options->metric == KM_METRIC_COSINE, centroids);
     else if (km_ok(job->ws))
@@ -65,13 +57,11 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
         km_choose_start(data, k, centroids, rows);
         km_outcome outcome = km_lloyd(data, centroids, k, &rule);
         bool leads = job->restart == 0 || km_exact_compare(&outcome.inertia, &least_unrefined) < 0;
-        bool refines = false;
+        bool refines = km_refines(data, k, leads && outcome.run.converged);
         if (leads)
             least_unrefined = outcome.inertia;
-#ifdef KM_HAVE_EXTRAS
-        if ((refines = km_refines(data, k, leads && outcome.run.converged)))
+        if (refines)
             outcome.inertia = km_breathe(data, centroids, k, &rule, outcome.inertia);
-#endif
         bool wins = job->restart == 0 || km_exact_compare(&outcome.inertia, inertia) < 0;
         scored = wins && !refines;
         if (wins) {
@@ -87,7 +77,6 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
 
 km_exact km_train(km_data *data, int64_t k, void *best) {
     km_exact inertia = {{0}};
-#ifdef KM_HAVE_EXTRAS
     km_job *job = data->job, alone = km_job_alone(job);
     if (job->options.sample && job->options.sample < data->total) {
         /* Every rank gets the whole sample, and trains on it alone to the same bits. */
@@ -101,6 +90,5 @@ km_exact km_train(km_data *data, int64_t k, void *best) {
         km_release(job->ws, mark);
         return km_score(data, best, k);
     }
-#endif
     return run_restarts(data, k, best, &inertia) ? inertia : km_score(data, best, k);
 }

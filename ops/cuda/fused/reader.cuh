@@ -31,7 +31,7 @@ enum class reading {
 template <class T, reading kind = reading::any>
 struct reader {
     using real = T;
-    static constexpr bool takes_any = kind == reading::any;
+    static constexpr bool takes_any = kind == reading::any, takes_halves = kind == reading::halves;
     static constexpr bool takes_bytes = kind == reading::bytes || (takes_any && sizeof(T) == 4);
     km_rows rows;
 

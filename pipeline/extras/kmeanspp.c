@@ -1,10 +1,10 @@
 /* Greedy k-means++ over chunks and ranks. A draw becomes a target on the exact prefix sums of
  * weight * D(x)^2, and descends to a rank, then to a chunk, then to a row. */
-#include "pipeline/kmeanspp.h"
+#include "pipeline/extras/kmeanspp.h"
 
 #include "core/random.h"
 #include "host_ref/host_ref.h"
-#include "pipeline/gather.h"
+#include "pipeline/extras/gather.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // The range of the rows' magnitudes.
+#include "ops/cuda/fused/fused.cuh"
+#include "ops/cuda/fused/reader.cuh"
 #include "ops/cuda/mailbox.cuh"
-#include "ops/cuda/reader.cuh"
-#include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
 namespace km {
@@ -70,6 +70,8 @@ __global__ void scan_rows(Reader rows, int64_t n, int d, int last_d, mailbox<ran
     box.send();
 }
 
+} // namespace
+
 km_range scan(km_model *model, km_chunk *chunk) {
     km_workspace *ws = model->ws;
     mailbox<range_box> box(ws);
@@ -87,9 +89,4 @@ km_range scan(km_model *model, km_chunk *chunk) {
     return {~found.least, found.greatest};
 }
 
-} // namespace
 } // namespace km
-
-void km_cuda_scan_stages(km_stages *stages) {
-    stages->scan = km::scan;
-}

@@ -1,6 +1,6 @@
 /* From the data to its best centroids: starts, restarts and refinement. */
-#ifndef KM_PIPELINE_TRAIN_H
-#define KM_PIPELINE_TRAIN_H
+#ifndef KM_PIPELINE_EXTRAS_TRAIN_H
+#define KM_PIPELINE_EXTRAS_TRAIN_H
 
 #include "pipeline/lloyd.h"
 #include "pipeline/open.h"

@@ -1,4 +1,4 @@
-#include "pipeline/gather.h"
+#include "pipeline/extras/gather.h"
 
 /* Where a column has a row, or -1 when another rank holds it. */
 static int64_t place_of(const km_data *data, km_column_name name, int64_t row) {

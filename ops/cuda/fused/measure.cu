@@ -1,7 +1,7 @@
 // One exact distance a row, with the weighted total; and the clusters' sizes.
-#include "ops/cuda/distance.cuh"
+#include "ops/cuda/fused/distance.cuh"
+#include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/mailbox.cuh"
-#include "ops/cuda/stages.h"
 #include "ops/cuda/sums.cuh"
 
 namespace km {
@@ -59,27 +59,12 @@ void measure_to(km_model *model, const km_chunk &chunk, const void *centroids, t
     }
 }
 
-void measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
-    measure_to(model, *chunk, model->centroids, target::own, inertia);
-}
-
 __global__ void take_roots(km_chunk chunk, int64_t d) {
     for (int64_t i = thread_number(); i < chunk.n; i += thread_total()) {
         double length = sqrt(chunk.nearest[i]);
         bool ordinary = length > 0 && length < KM_MAX_VALUE / 2;
         chunk.nearest[i] = ordinary ? length : km_length(km_point_at(&chunk.rows, i), d);
     }
-}
-
-void lengths(km_model *model, km_chunk *chunk, double *out) {
-    km_mark mark = km_take_mark(model->ws);
-    km_chunk squares = *chunk;
-    squares.nearest = out;
-    double *origin = allocate<double>(model->ws, model->d);
-    km_fill(model->ws, origin, 0, model->d * int64_t{sizeof(double)});
-    measure_to(model, squares, origin, target::origin, nullptr);
-    launch(model->ws, take_roots, striding(model->ws, chunk->n), squares, model->d);
-    km_release(model->ws, mark);
 }
 
 constexpr int counted_in_block = 4096; // the labels that have a counter in shared memory
@@ -103,20 +88,29 @@ __global__ void count_labels(km_chunk chunk, int k, int64_t *sizes) {
         global_add(&sizes[c], int64_t{counts[c]});
 }
 
+} // namespace
+
+void measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
+    measure_to(model, *chunk, model->centroids, target::own, inertia);
+}
+
+void lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total) {
+    measure_to(model, *chunk, centre, target::centre, total);
+}
+
+void lengths(km_model *model, km_chunk *chunk, double *out) {
+    km_mark mark = km_take_mark(model->ws);
+    km_chunk squares = *chunk;
+    squares.nearest = out;
+    double *origin = allocate<double>(model->ws, model->d);
+    km_fill(model->ws, origin, 0, model->d * int64_t{sizeof(double)});
+    measure_to(model, squares, origin, target::origin, nullptr);
+    launch(model->ws, take_roots, striding(model->ws, chunk->n), squares, model->d);
+    km_release(model->ws, mark);
+}
+
 void count(km_model *model, km_chunk *chunk, int64_t *sizes) {
     launch(model->ws, count_labels, striding(model->ws, chunk->n, 4), *chunk, int(model->k), sizes);
 }
 
-} // namespace
 } // namespace km
-
-void km_cuda_lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total) {
-    km::measure_to(model, *chunk, centre, km::target::centre, total);
-}
-
-void km_cuda_measure_stages(km_stages *stages) {
-    stages->measure = km::measure;
-    stages->lower = km_cuda_lower;
-    stages->lengths = km::lengths;
-    stages->count = km::count;
-}
