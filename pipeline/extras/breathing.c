@@ -1,5 +1,6 @@
 /* A breath adds centroids where the error is largest, runs Lloyd's loop, removes the least useful
- * ones, and runs it again. Breaths get shallower when they stop paying. */
+ * ones, and runs it again. Breaths get shallower when they stop paying. A tiny problem then gets a
+ * few jolts, which move every centroid at once: breaths miss a minimum that lies just beside. */
 #include "pipeline/extras/breathing.h"
 
 #include "core/queries.h"
@@ -8,6 +9,10 @@
 #define OFFSET 0.01 /* how far a new centroid lands from its parent, in root mean square errors */
 #define LEAST_GAIN 1e-4 /* the share of the inertia that a breath must win to keep its depth */
 #define MOST_DEFAULT_WORK 0x1p25 /* n (k + 16) (d + 8) of a problem that is refined unasked */
+#define MOST_JOLTED_WORK 0x1p22  /* the same, of one that is jolted */
+#define JOLT 2.0 /* the span of a jolt in each column, in root mean square errors of a column */
+
+enum { JOLTS = 8, MOST_JOLTED_K = 16 }; /* among more centroids, a jolt's gains and losses cancel */
 
 typedef struct lungs {
     km_data *data;
@@ -29,9 +34,29 @@ static int64_t take_least(lungs *l, int64_t count) {
     return least;
 }
 
+/* Sets centroid `to` of the host's copy to centroid `from`, each coordinate moved at random within
+ * `span`. The key's draws are numbered from `first`. */
+static void scatter(lungs *l, int64_t from, int64_t to, double span, uint64_t key, int64_t first) {
+    const km_model *model = &l->model;
+    const void *parent = km_centroid(model, l->host, from);
+    void *child = km_centroid(model, l->host, to);
+    double limit = model->type == KM_FLOAT32 ? FLT_MAX : KM_MAX_VALUE;
+    for (int64_t j = 0; j < model->d; j++) {
+        double offset = span * (km_draw(key, first + j) - 0.5);
+        double value = km_load_real(model->type, parent, j) + offset;
+        km_store(model->type, child, j, fmax(-limit, fmin(value, limit)));
+    }
+    if (l->data->job->options.metric == KM_METRIC_COSINE)
+        km_normalize(model->type, child, model->d, parent);
+}
+
+static uint64_t next_key(lungs *l) {
+    const km_job *job = l->data->job;
+    return km_draw_key(job->options.seed, KM_DRAW_BREATH, job->restart, l->breaths++);
+}
+
 static void breathe_in(lungs *l, int64_t depth, double spread) {
     km_model *model = &l->model;
-    const km_job *job = l->data->job;
     km_tally(l->data, KM_TALLY_ERROR, NULL, l->k, l->errors);
     km_fetch(model->ws, l->host, model->centroids, km_centroid_bytes(model));
     if (!km_ok(model->ws))
@@ -41,19 +66,9 @@ static void breathe_in(lungs *l, int64_t depth, double spread) {
         l->marked[c] = false;
     }
 
-    uint64_t key = km_draw_key(job->options.seed, KM_DRAW_BREATH, job->restart, l->breaths++);
-    double limit = model->type == KM_FLOAT32 ? FLT_MAX : KM_MAX_VALUE;
-    for (int64_t added = 0; added < depth; added++) {
-        const void *parent = km_centroid(model, l->host, take_least(l, l->k));
-        void *child = km_centroid(model, l->host, l->k + added);
-        for (int64_t j = 0; j < model->d; j++) {
-            double offset = OFFSET * spread * (km_draw(key, added * model->d + j) - 0.5);
-            double value = km_load_real(model->type, parent, j) + offset;
-            km_store(model->type, child, j, fmax(-limit, fmin(value, limit)));
-        }
-        if (job->options.metric == KM_METRIC_COSINE)
-            km_normalize(model->type, child, model->d, parent);
-    }
+    uint64_t key = next_key(l);
+    for (int64_t added = 0; added < depth; added++)
+        scatter(l, take_least(l, l->k), l->k + added, OFFSET * spread, key, added * model->d);
     model->k = l->k + depth;
     km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
 }
@@ -109,12 +124,40 @@ static double spread_of(lungs *l, const km_exact *inertia) {
     return sqrt(km_exact_round(inertia) / weight);
 }
 
+static void jolt(lungs *l, const void *best, double spread) {
+    km_model *model = &l->model;
+    km_fetch(model->ws, l->host, best, km_centroid_bytes(model));
+    uint64_t key = next_key(l);
+    for (int64_t c = 0; c < l->k && km_ok(model->ws); c++) {
+        scatter(l, c, l->k, JOLT * spread / sqrt((double)model->d), key, c * model->d);
+        memcpy(km_centroid(model, l->host, c), km_centroid(model, l->host, l->k),
+               (size_t)km_bytes_a_centroid(l->data));
+    }
+    km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
+}
+
+static void keep_if_better(const lungs *l, const km_exact *now, void *best, km_exact *least) {
+    if (km_exact_compare(now, least) < 0) {
+        *least = *now;
+        km_copy(l->model.ws, best, l->model.centroids, km_centroid_bytes(&l->model));
+    }
+}
+
+static double work_of(const km_data *data, int64_t k) {
+    return (double)data->total * (double)(k + 16) * (double)(data->points.d + 8);
+}
+
+static bool is_jolted(const km_data *data, int64_t k) {
+    return k > 1 && k <= MOST_JOLTED_K && k < data->positive &&
+           data->job->options.init != KM_INIT_GIVEN && work_of(data, k) <= MOST_JOLTED_WORK;
+}
+
 bool km_refines(const km_data *data, int64_t k, bool promising) {
     const km_options *options = &data->job->options;
     if (options->refine != KM_REFINE_AUTO)
         return options->refine;
-    double work = (double)data->total * (double)(k + 16) * (double)(data->points.d + 8);
-    return promising && k > 1 && options->init != KM_INIT_GIVEN && work <= MOST_DEFAULT_WORK;
+    return promising && k > 1 && options->init != KM_INIT_GIVEN &&
+           work_of(data, k) <= MOST_DEFAULT_WORK;
 }
 
 km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km_exact inertia) {
@@ -141,11 +184,13 @@ km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km
         km_exact now = km_lloyd(data, l.model.centroids, k, rule).inertia;
 
         depth -= !(km_exact_round(&now) < km_exact_round(&inertia) * (1 - LEAST_GAIN));
-        if (km_exact_compare(&now, &inertia) < 0) {
-            inertia = now;
-            km_copy(ws, centroids, l.model.centroids, k * km_bytes_a_centroid(data));
-        }
+        keep_if_better(&l, &now, centroids, &inertia);
         km_report_progress(job, KM_PHASE_REFINE, deepest - depth, deepest);
+    }
+    for (int left = is_jolted(data, k) ? JOLTS : 0; left && km_ok(ws); left--) {
+        jolt(&l, centroids, spread);
+        km_exact now = km_lloyd(data, l.model.centroids, k, rule).inertia;
+        keep_if_better(&l, &now, centroids, &inertia);
     }
     job->charged_phase = NULL;
     km_release(ws, mark);

@@ -59,3 +59,11 @@ def test_an_outlier_among_the_wines(data_dir):
     wines[57, 10] = 999999
     default, settled = (KMeans(6, random_state=0, tol=tol).fit(wines) for tol in ("auto", 0))
     assert default.inertia_ == pytest.approx(settled.inertia_, rel=0.005)
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("name", quality.SETS)
+def test_the_mean_error_is_near_the_reference(name, data_dir):
+    known = quality.SETS[name]
+    excess, _ = quality.measure(KMeans(known.k), known.read(data_dir / "data" / name), known.error)
+    assert -0.02 < excess <= 0.002
