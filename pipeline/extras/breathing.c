@@ -148,7 +148,7 @@ static double work_of(const km_data *data, int64_t k) {
 }
 
 static bool is_jolted(const km_data *data, int64_t k) {
-    return k > 1 && k <= MOST_JOLTED_K && k < data->positive &&
+    return k > 1 && k <= MOST_JOLTED_K && k < data->weights.positive &&
            data->job->options.init != KM_INIT_GIVEN && work_of(data, k) <= MOST_JOLTED_WORK;
 }
 

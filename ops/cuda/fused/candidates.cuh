@@ -44,6 +44,7 @@ struct few_lists {
     float *minima;      // [depth][threads]
     int64_t threads;
     int slots, depth;
+    bool has_bars; // an earlier pass left the final ones in `ends`
 
     __device__ few_entry *of(int64_t list) const { return entries + list * slots; }
 };

@@ -206,6 +206,7 @@ void km_cuda_fused_stages(km_stages *stages) {
     stages->needs = km::needs;
     stages->lengths = km::lengths;
     stages->scan = km::scan;
+    stages->gather = km::gather;
     stages->measure = km::measure;
     stages->count = km::count;
     stages->lower = km::lower;

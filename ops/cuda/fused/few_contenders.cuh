@@ -17,6 +17,7 @@ class few_contenders {
     __device__ void begin(const filter_problem &problem, int row, float margin) {
         own_ = 4 * row + threadIdx.x % 4;
         margin_ = margin;
+        ceiling_ = problem.few.has_bars ? problem.few.ends[own_].bar : INFINITY;
         listed_ = margin < INFINITY ? 0 : overflowed;
 #pragma unroll
         for (int place = 0; place <= last; place++)
@@ -92,7 +93,7 @@ class few_contenders {
     __device__ float find_bar() const {
         float high = kept_[last];
         high = fmaxf(high, __shfl_xor_sync(whole_warp, high, 1));
-        return fmaxf(high, __shfl_xor_sync(whole_warp, high, 2)) + margin_;
+        return fminf(fmaxf(high, __shfl_xor_sync(whole_warp, high, 2)) + margin_, ceiling_);
     }
 
     // Drops the entries that the bar has passed, and returns how many are left.
@@ -105,7 +106,7 @@ class few_contenders {
         return kept <= most ? kept : overflowed;
     }
 
-    float lows_[centroid_tile / cell_width], kept_[last + 1], margin_;
+    float lows_[centroid_tile / cell_width], kept_[last + 1], margin_, ceiling_;
     int listed_, own_;
 };
 

@@ -14,6 +14,7 @@ bool iterate_small(km_model *model, km_chunk *chunk, const km_rule *rule, int64_
 km_needs needs(const km_model *model, const km_rows *rows);
 void lengths(km_model *model, km_chunk *chunk, double *out);
 km_range scan(km_model *model, km_chunk *chunk);
+void gather(km_model *model, km_chunk *chunk, void *out);
 void measure(km_model *model, km_chunk *chunk, km_exact *inertia);
 void count(km_model *model, km_chunk *chunk, int64_t *sizes);
 void lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total);

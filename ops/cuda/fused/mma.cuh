@@ -69,10 +69,15 @@ __device__ inline void load_byte_chunks(const packed_points &points, int64_t fir
     const uint2 *own = reinterpret_cast<const uint2 *>(points.chunks) +
                        byte_chunk_index(first, 0, slabs, threadIdx.x % 4);
     column_terms terms = points.bytes.columns[4 * slab + threadIdx.x % 4];
+    uint2 bytes[thread_rows];
+    __half2 row_terms[thread_rows] = {};
 #pragma unroll
-    for (int r = 0; r < thread_rows; r++)
-        rows[r] = widen(own[(slab * point_tile + 8 * r) * 4], points.bytes,
-                        points.bytes.rows[first + 8 * r], terms);
+    for (int r = 0; r < thread_rows; r++) {
+        bytes[r] = own[(slab * point_tile + 8 * r) * 4];
+        if (points.bytes.scaled)
+            row_terms[r] = points.bytes.rows[first + 8 * r];
+    }
+    widen(bytes, points.bytes, row_terms, terms, rows);
 }
 
 __device__ inline point_slab load_slab(const packed_points &points, bool bytes, int64_t first_row,

@@ -130,21 +130,20 @@ template <class Reader, bool weighted, int count, int width, int window>
 __device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, const uint16_t *rows,
                          int column, int step, int d) {
     Reader points = {chunk.rows};
-    typename Reader::real values[count * width];
+    typename Reader::real values[count][width];
     double weights[count];
 #pragma unroll
     for (int u = 0; u < count; u++)
         weights[u] = weighted ? chunk.rows.weights[rows[u]] : 1;
-    points.read(values, [&](int at) {
-        int further = at % width * step;
-        return cell{points.place(rows[at / width]), column, further, column + further < d};
-    });
+#pragma unroll
+    for (int u = 0; u < count; u++)
+        points.read(values[u], points.place(rows[u]), column, step, d);
 #pragma unroll
     for (int u = 0; u < count; u++) {
         double terms[width];
 #pragma unroll
         for (int v = 0; v < width; v++) {
-            terms[v] = values[u * width + v];
+            terms[v] = values[u][v];
             if (weighted) // column d sums the weights themselves
                 terms[v] = column + v * step < d ? km_product(weights[u], terms[v]) : weights[u];
         }

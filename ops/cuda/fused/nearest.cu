@@ -237,7 +237,8 @@ int64_t prepare_filter(km_model *model, const km_chunk *chunk, int64_t m, filter
                    allocate<float>(ws, 4 * rows * lists.depth),
                    4 * rows,
                    lists.slots,
-                   lists.depth};
+                   lists.depth,
+                   false};
     return rows;
 }
 
@@ -251,6 +252,8 @@ void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m,
     bool filters = !scope->segments && model->k >= tuning::few_least_k_each * m;
     int64_t step = filters ? prepare_filter(model, chunk, m, p.filtered, space) : 0;
     bool on_hopper = takes_hopper(model);
+    // The first cells pass under a bar that is still high, which matters when they are most of k.
+    int passes = m > 8 && model->k < tuning::few_one_pass_k_each * m ? 2 : 1;
     model->route = !step ? "exact" : on_hopper ? "hopper" : "portable";
     for (int64_t begin = 0; begin < chunk->n; begin += p.chunk.n) {
         p.chunk = km_slice(chunk, begin, step ? step : chunk->n);
@@ -259,7 +262,10 @@ void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m,
         p.filtered.n = int(p.chunk.n);
         if (step) {
             pack_points(model, &p.chunk, space, p.filtered.points);
-            (on_hopper ? filter_hopper : filter_portable)(model->ws, p.filtered);
+            for (int pass = 0; pass < passes; pass++) {
+                p.filtered.few.has_bars = pass;
+                (on_hopper ? filter_hopper : filter_portable)(model->ws, p.filtered);
+            }
         }
         with_reader(chunk->rows, [&](auto rows) {
             launch(model->ws, rank_candidates<decltype(rows)>, {km_ceil_div(p.chunk.n, warps)}, p);

@@ -86,10 +86,13 @@ __global__ void pack_rows(Reader rows, int64_t n, int d, frame space, packed_poi
 }
 
 // The frame's scale goes with the rows' factors when they have any.
-__global__ void find_column_terms(km_rows rows, int d, frame space, column_terms *terms) {
+__global__ void find_column_terms(km_rows rows, int d, frame space, byte_form form) {
+    column_terms *terms = form.columns;
     int j = int(thread_number());
     double centre = static_cast<const float *>(space.centre)[j], factor = j < d;
     double shift = -centre * *space.scale, scale = rows.lengths ? 1 : *space.scale;
+    if (!form.scaled)
+        shift -= (1024 + form.zero) * factor * scale;
     if (rows.center && j < d) {
         factor /= rows.scale[j];
         shift -= rows.center[j] * factor * scale;
@@ -123,7 +126,8 @@ __global__ void pack_bytes(Reader rows, int64_t n, int d, frame space, packed_po
         uint2 bytes = {words[0], words[1]};
         reinterpret_cast<uint2 *>(packed.chunks)[byte_chunk_index(i, slab, slabs, chunk)] = bytes;
 
-        uint4 operand = widen(bytes, packed.bytes, terms, packed.bytes.columns[4 * slab + chunk]);
+        uint4 operand[1];
+        widen<1>({bytes}, packed.bytes, {terms}, packed.bytes.columns[4 * slab + chunk], operand);
         if (Reader::takes_any)
             rows.read_eight(values, row, first, d);
         reader_of(static_cast<const float *>(space.centre))
@@ -131,7 +135,7 @@ __global__ void pack_bytes(Reader rows, int64_t n, int d, frame space, packed_po
 #pragma unroll
         for (int e = 0; e < 8; e++) {
             float value = (values[e] - origin[e]) * scale;
-            float residual = value - __half2float(reinterpret_cast<__half *>(&operand)[e]);
+            float residual = value - __half2float(reinterpret_cast<__half *>(operand)[e]);
             squared_length += value * value;
             squared_residual += residual * residual;
         }
@@ -174,7 +178,8 @@ packed_points allocate_packed_points(km_model *model, int64_t n, bool bytes) {
     packed_points packed = {
         allocate<uint4>(ws, rows * slabs * (bytes ? 2 : 4)), allocate<vector_bounds>(ws, rows), {}};
     if (bytes)
-        packed.bytes = {allocate<column_terms>(ws, 4 * slabs), allocate<__half2>(ws, rows), 0};
+        packed.bytes = {allocate<column_terms>(ws, 4 * slabs), allocate<__half2>(ws, rows), 0,
+                        false};
     return packed;
 }
 
@@ -190,8 +195,9 @@ void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_poi
     int d = int(model->d);
     if (packed.bytes.columns) {
         packed.bytes.zero = chunk->rows.type == KM_INT8 ? 128 : 0;
+        packed.bytes.scaled = km_is_scaled(&chunk->rows);
         launch(ws, find_column_terms, {slabs_for(d), slab_width}, chunk->rows, d, space,
-               packed.bytes.columns);
+               packed.bytes);
     }
     with_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);

@@ -1,4 +1,4 @@
-// The range of the rows' magnitudes.
+// The stages that take coordinates one by one: `scan` and `gather`.
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/reader.cuh"
 #include "ops/cuda/mailbox.cuh"
@@ -70,7 +70,23 @@ __global__ void scan_rows(Reader rows, int64_t n, int d, int last_d, mailbox<ran
     box.send();
 }
 
+template <class Reader>
+__global__ void copy_rows(Reader rows, int64_t n, int d, typename Reader::real *out) {
+    for (int64_t at = thread_number(); at < n * d; at += thread_total()) {
+        typename Reader::real value[1];
+        rows.read(value, rows.place(at / d), int(at % d), 1, d);
+        out[at] = value[0];
+    }
+}
+
 } // namespace
+
+void gather(km_model *model, km_chunk *chunk, void *out) {
+    with_any_reader(chunk->rows, [&](auto rows) {
+        launch(model->ws, copy_rows<decltype(rows)>, striding(model->ws, chunk->n * model->d), rows,
+               chunk->n, int(model->d), static_cast<typename decltype(rows)::real *>(out));
+    });
+}
 
 km_range scan(km_model *model, km_chunk *chunk) {
     km_workspace *ws = model->ws;

@@ -59,15 +59,6 @@ struct seeding_problem : seeding_memory {
     }
 };
 
-template <class Reader>
-__global__ void read_row(Reader rows, int64_t row, int d, typename Reader::real *out) {
-    for (int j = threadIdx.x; j < d; j += blockDim.x) {
-        typename Reader::real value[1];
-        rows.read(value, rows.place(row), j, 1, d);
-        out[j] = value[0];
-    }
-}
-
 struct warp_memory {
     uint16_t pairs[warp_size * most_trials]; // a row of the 32, times most_trials, plus a trial
     double gains[warp_size / team_size][most_trials];
@@ -168,14 +159,14 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
 }
 
 // Brings the warp's rows up to the last winner and, with `has_trials`, tries the new trials.
-template <class Reader, int tiles>
+template <class Reader, int tiles, bool may_be_bytes = false>
 __device__ void pass(const seeding_problem &p, bool has_trials) {
     warp_memory *all = dynamic_shared<warp_memory>(), &own = all[threadIdx.x / warp_size];
     int lane = lane_number(), winner = p.plan->winner;
     for (int team = 0; lane < most_trials && team < warp_size / team_size; team++)
         own.gains[team][lane] = 0;
 
-    bool bytes = Reader::takes_bytes && p.points.bytes.columns;
+    bool bytes = may_be_bytes && (!Reader::takes_any || p.points.bytes.columns);
     double total = 0;
     int64_t warp = thread_number() / warp_size, end = KM_MIN((warp + 1) * p.warp_rows, p.chunk.n);
     for (int64_t first_row = warp * p.warp_rows; first_row < end; first_row += warp_size) {
@@ -319,12 +310,12 @@ __device__ void plan_round(const seeding_problem &p, int step) {
 }
 
 // `tiles` of 8 hold the trials. With none, there is no filter.
-template <class Reader, int tiles>
+template <class Reader, int tiles, bool may_be_bytes = false>
 __global__ void __launch_bounds__(threads, 1)
     run_rounds(const __grid_constant__ seeding_problem p) {
     auto grid = cooperative_groups::this_grid();
     for (int step = 0; step == 0 || !p.plan->ends; step++) {
-        pass<Reader, tiles>(p, step > 0);
+        pass<Reader, tiles, may_be_bytes>(p, step > 0);
         grid.sync();
         if (blockIdx.x == 0)
             plan_round<Reader>(p, step);
@@ -379,10 +370,8 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
         pack_points(model, chunk, memory->space, memory->points);
     memory->packed = filters;
 
-    with_any_reader(chunk->rows, [&](auto rows) {
-        launch(ws, read_row<decltype(rows)>, {1}, rows, picks[0], int(model->d),
-               static_cast<typename decltype(rows)::real *>(model->centroids));
-    });
+    km_chunk first = km_slice(chunk, picks[0], 1);
+    gather(model, &first, model->centroids);
     km_exact unused = {};
     lower(model, chunk, model->centroids, &unused);
     km_mark mark = km_take_mark(ws);
@@ -396,11 +385,13 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
                                int(steps), int(warp_rows), device_draws,  picked};
     with_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);
-        auto kernel = run_rounds<Reader, 2>;
-        if constexpr (!Reader::takes_any)
-            kernel = !filters      ? run_rounds<Reader, 0>
-                     : trials <= 8 ? run_rounds<Reader, 1>
-                                   : kernel;
+        auto kernel = run_rounds<Reader, 2, Reader::takes_bytes>;
+        if constexpr (!Reader::takes_any) {
+            if (!filters)
+                kernel = run_rounds<Reader, 0>;
+            else if (!memory->points.bytes.columns)
+                kernel = trials <= 8 ? run_rounds<Reader, 1> : run_rounds<Reader, 2>;
+        }
         launch_cooperative(ws, kernel, {blocks, threads, warps * sizeof(warp_memory)}, problem);
     });
     km_release(ws, mark);

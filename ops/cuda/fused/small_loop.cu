@@ -67,12 +67,13 @@ __device__ int nearest_label(const block_state<T, D> &block, const float (&point
     podium best;
     each_score([&](float score, int c) { best.offer(score, c); });
     float threshold = direct_threshold(best.first, direct_slack<T>(point), d);
-    return decide(best, threshold, each_score, reader<T>{rows}, i, block.centroids, d);
+    return decide(best, threshold, each_score, reader<T, reading::plain>{rows}, i, block.centroids,
+                  d);
 }
 
 template <class T, int D>
 __device__ void load_point(const loop_arguments &a, int i, bool first_time, float (&point)[D]) {
-    reader<T> rows = {a.chunk.rows};
+    reader<T, reading::plain> rows = {a.chunk.rows};
     if (first_time)
         load_rounded(rows, rows.place(i), int(a.model.d), point);
 #pragma unroll
@@ -90,7 +91,7 @@ __device__ void apply_moves(const loop_arguments &a, const block_state<T, D> &bl
     constexpr int batch = 4;
     const km_layout &layout = a.model.layout;
     for (int first = threadIdx.x; first < count * layout.columns; first += batch * threads) {
-        reader<T> rows = {a.chunk.rows};
+        reader<T, reading::plain> rows = {a.chunk.rows};
         T values[batch];
         rows.read(values, [&](int u) {
             int at = min(first + u * threads, count * layout.columns - 1);
@@ -268,11 +269,23 @@ bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t ste
     int64_t change_bytes = change_arrays * km_sum_bytes(model);
     auto *memory =
         static_cast<char *>(km_try_alloc(ws, change_bytes + (many_each ? chunk->n * D * 4 : 0)));
-    if (!memory)
+    km_chunk plain = *chunk;
+    if (memory &&
+        (chunk->rows.type != model->type || chunk->rows.picks || km_is_scaled(&chunk->rows))) {
+        // So few rows are cheaper to read once than to make every kernel here ready for.
+        void *copy = km_try_alloc(ws, chunk->n * model->d * sizeof(T));
+        plain.rows = km_dense_rows(model->type, copy, model->d);
+        plain.rows.weights = chunk->rows.weights;
+        if (copy)
+            gather(model, chunk, copy);
+    }
+    if (!memory || !plain.rows.values) {
+        km_release(ws, mark);
         return false;
+    }
     km_fill(ws, memory, 0, change_bytes);
     loop_arguments arguments = {*model,
-                                *chunk,
+                                plain,
                                 *rule,
                                 steps,
                                 reinterpret_cast<int64_t *>(memory),

@@ -31,9 +31,10 @@ constexpr int hopper_stages = 9;               // slabs in flight, of 24 KB each
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
 
 // ---- The m nearest (nearest.cu) ----
-constexpr int few_least_k_each = 8;  // centroids for each of the m, under which no filter pays
-constexpr int few_least_slots = 40;  // a thread's list holds this many cells,
-constexpr int few_slots_a_depth = 6; // and this many more for every 4 of the m
+constexpr int few_least_k_each = 8;      // centroids for each of the m, under which no filter pays
+constexpr int few_one_pass_k_each = 256; // and under which a second pass pays, for m over 8
+constexpr int few_least_slots = 40;      // a thread's list holds this many cells,
+constexpr int few_slots_a_depth = 6;     // and this many more for every 4 of the m
 
 // ---- Settling and moving (settle.cu) ----
 constexpr int settle_rows = 3072; // the most that a block takes
