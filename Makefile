@@ -3,6 +3,7 @@
 #   make, make kmeans       build the programs, or the lab's alone; no root and no network
 #   make demo, test, lint   install what is missing first, unless INSTALL=no
 #   make sanitize           the CPU tests under ASan and UBSan
+#   make lint SINCE=commit  give clang-tidy only what has changed since then
 #   make submission         pack the archive for the lab's autograder
 
 BUILD = build
@@ -20,7 +21,7 @@ configure = cmake -S . -B $(BUILD)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
 .PHONY: all kmeans demo test sanitize lint submission clean
-.PHONY: configure-programs configure-everything
+.PHONY: everything sanitized-build configure-programs configure-everything
 .NOTPARALLEL:
 
 all: configure-programs
@@ -33,17 +34,24 @@ demo: setup-build configure-programs
 	$(compile) --target keymeans_cli
 	$(BUILD)/bin/keymeans fit inputs/random-n2048-d16-c16.txt -k 16
 
-test: setup-test configure-everything
-	$(compile)
+test: everything
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS)
 
 # Python cannot load a sanitized module, and the sanitizers cannot see into a GPU.
+sanitized = BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DKEYMEANS_SANITIZE=ON -DKEYMEANS_CUDA=OFF \
+            -DKEYMEANS_PYTHON=OFF $(CMAKE_FLAGS)"
+
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DKEYMEANS_SANITIZE=ON \
-	    -DKEYMEANS_CUDA=OFF -DKEYMEANS_PYTHON=OFF $(CMAKE_FLAGS)"
+	$(MAKE) test $(sanitized)
+
+everything: setup-test configure-everything
+	$(compile)
 
 lint: setup-lint configure-everything
-	@scripts/lint.sh $(BUILD) "$(python)" $(JOBS)
+	@scripts/lint.sh $(BUILD) "$(python)" $(JOBS) $(SINCE)
+
+sanitized-build:
+	$(MAKE) everything $(sanitized)
 
 submission:
 	scripts/submission.sh

@@ -19,7 +19,18 @@ import capi
 import gpu_peers
 import numpy as np
 import torch
-from gpu_runs import Fit, describe, kernel_times, median_ms, points_of, start_of, wrong_labels
+from gpu_runs import (
+    Fit,
+    Nearest,
+    describe,
+    kernel_times,
+    median_ms,
+    medians_ms,
+    narrowed,
+    points_of,
+    start_of,
+    wrong_labels,
+)
 from report import write_whole
 from tasks import ITERATIONS, LARGE, STANDARD, Task
 
@@ -33,6 +44,7 @@ class Bench:
     peers: dict[str, tuple[gpu_peers.Peer, torch.dtype]]
     thrust_work: float
     profile: bool
+    data: Path | None
 
     def time_peers(self, points: torch.Tensor, start: torch.Tensor, names: list[str]) -> Row:
         times: Row = {}
@@ -117,6 +129,43 @@ def variants(bench: Bench) -> Iterator[Row]:
         yield row
 
 
+def types(bench: Bench) -> Iterator[Row]:
+    """Each narrow type, and then the same values as float32."""
+    for task in STANDARD + LARGE:
+        row: Row = {"task": task.name, "same": True}
+        for name in "float16", "bfloat16", "int8", "uint8":
+            points = narrowed(points_of(task), name)
+            start = start_of(task, points).float()
+            fits = [Fit(bench.library, rows, start)() for rows in (points, points.float())]
+            row["same"] &= fits[0].same_bits(fits[1])
+            row[name] = [
+                {"ms": ms / fit.report.iterations, "bytes": fit.report.device_bytes}
+                for fit, ms in zip(fits, medians_ms(fits), strict=True)
+            ]
+        yield row
+
+
+def nearest(bench: Bench) -> Iterator[Row]:
+    """On the files of --data, but for their last 50,000 rows. seq checks 256 of the rows."""
+    for name, k in (("sift", 16_384), ("sentences", 4096)) if bench.data else ():
+        points = torch.from_numpy(np.load(f"{bench.data}/{name}.npy")[:-50_000]).cuda()
+        start = start_of(Task(k, points.shape[1], len(points)), points).float()
+        fit = Fit(bench.library, points, start)()
+        predict = describe(points), fit.centroids.data_ptr(), k, None, fit.labels.data_ptr(), None
+        searches = [Nearest(bench.library, points, fit.centroids, m)() for m in (8, 32)]
+        step = len(points) // 256
+        some, on_host = points[::step].cpu().contiguous(), fit.centroids.cpu()
+        oracle = Nearest(bench.library, some, on_host, 32, engine=capi.SEQ)()
+        same = all(
+            torch.equal(found[::step].cpu(), expected[:, : found.shape[1]])
+            for search in searches
+            for found, expected in zip(search.results, oracle.results, strict=True)
+        )
+        times = medians_ms([partial(bench.library.call, "km_predict", *predict), *searches])
+        row = {"task": f"{name}-k{k}, {len(points):,} rows", "same": same}
+        yield row | dict(zip(("predict", "m8", "m32"), times, strict=True))
+
+
 def sweep(bench: Bench) -> Iterator[Row]:
     for d in 1, 3, 7, 33, 100, 384, 1536:
         for blobs in 0, 300:
@@ -185,7 +234,8 @@ def transfers(bench: Bench) -> Iterator[Row]:
 
 
 SECTIONS = {
-    f.__name__: f for f in (lloyd, bits, seeding, variants, sweep, huge_k, batch, transfers)
+    f.__name__: f
+    for f in (lloyd, bits, seeding, variants, types, nearest, sweep, huge_k, batch, transfers)
 }
 
 
@@ -199,11 +249,18 @@ def main() -> None:
     parser.add_argument(
         "--thrust-work", type=float, default=1e10, help="the most n * k * d for the thrust engine"
     )
+    parser.add_argument("--data", type=Path, help="a folder with sift.npy and sentences.npy")
     arguments = parser.parse_args()
     peers = gpu_peers.installed()
     if arguments.peers is not None:
         peers = {name: peers[name] for name in arguments.peers}
-    bench = Bench(capi.Library(arguments.library), peers, arguments.thrust_work, arguments.profile)
+    bench = Bench(
+        capi.Library(arguments.library),
+        peers,
+        arguments.thrust_work,
+        arguments.profile,
+        arguments.data,
+    )
 
     results = json.loads(arguments.results.read_text()) if arguments.results.exists() else {}
     for name in arguments.sections:

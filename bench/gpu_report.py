@@ -10,14 +10,8 @@ from lab_runs import Record, figure, table
 from matplotlib.figure import Figure
 from report import fill, write_whole
 from report_charts import COLOURS, STYLE
-from tasks import LARGE, STANDARD
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-TASKS = {task.name: task for task in STANDARD + LARGE}
-
-# Milliseconds on an H100, in the order of TASKS.
-LLOYD_TARGETS = dict(zip(TASKS, (1.6, 0.9, 0.16, 0.14, 0.14, 0.9, 14), strict=True))
-SEEDING_TARGETS = dict(zip(TASKS, (7, 14, 15, 20, 60, 240), strict=False))
 
 Columns = dict[str, Callable[[Record], object]]
 
@@ -46,23 +40,14 @@ def timed(rows: list[Record]) -> Columns:
     return {"ms an iteration": field("task"), **peers, "keymeans": field("ms")}
 
 
-def memory_bound(row: Record) -> int:
-    task = TASKS[row["task"]]
-    return int(0.6 * 4 * task.n * task.d + 128 * task.n + 64 * task.k * task.d + 64e6)
-
-
 def lloyd(rows: list[Record]) -> str:
-    speed = timed(rows) | {
-        "H100 target": lambda row: str(LLOYD_TARGETS[row["task"]]),
-        "with 100 added": field("offset_ms"),
-    }
+    speed = timed(rows) | {"with 100 added": field("offset_ms")}
     checks: Columns = {
         "task": field("task"),
         "n": field("n"),
         "wrong labels": field("wrong"),
         "with 100 added": field("offset_wrong"),
         "working memory, MB": lambda row: row["bytes"] / 1e6,
-        "its bound": lambda row: memory_bound(row) / 1e6,
     }
     return f"{tabulate(rows, speed)}\n\n{tabulate(rows, checks)}"
 
@@ -71,9 +56,17 @@ def fields(**names: str) -> Callable[[list[Record]], str]:
     return lambda rows: tabulate(rows, {title: field(name) for name, title in names.items()})
 
 
-def seeding(rows: list[Record]) -> str:
-    targets = [row | {"target": SEEDING_TARGETS[row["task"]]} for row in rows]
-    return fields(task="task", ms="ms", target="H100 target")(targets)
+def types(rows: list[Record]) -> str:
+    def pair(name: str, key: str, unit: float) -> Callable[[Record], object]:
+        return lambda row: " / ".join(figure(one[key] / unit) for one in row[name])
+
+    names = ["float16", "bfloat16", "int8", "uint8"]
+    speed = {"ms an iteration": field("task")} | {name: pair(name, "ms", 1) for name in names}
+    memory = {"working memory, MB": field("task")} | {
+        name: pair(name, "bytes", 1e6) for name in ("float16", "uint8")
+    }
+    same = {"same bits": field("same")}
+    return f"{tabulate(rows, speed | same)}\n\n{tabulate(rows, memory)}"
 
 
 def sweep(rows: list[Record]) -> str:
@@ -106,7 +99,7 @@ TABLES: dict[str, Callable[[list[Record]], str]] = {
         thrust="agrees with thrust",
         thrust_n="on this many rows",
     ),
-    "seeding": seeding,
+    "seeding": fields(task="task", ms="ms"),
     "variants": fields(
         task="ms an iteration",
         ms="float32",
@@ -114,6 +107,10 @@ TABLES: dict[str, Callable[[list[Record]], str]] = {
         weighted_ms="weighted",
         tenfold_ms="10 × the points",
         wrong="wrong labels",
+    ),
+    "types": types,
+    "nearest": fields(
+        task="ms", predict="predict", m8="8 nearest", m32="32 nearest", same="equals `seq`"
     ),
     "sweep": sweep,
     "huge_k": lambda rows: tabulate(rows, timed(rows) | {"n": field("n"), "wrong": field("wrong")}),

@@ -3,7 +3,7 @@
 import ctypes
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import capi
@@ -24,6 +24,15 @@ def points_of(task: Task, offset: float = 0) -> torch.Tensor:
     return points.add_(offset)
 
 
+def narrowed(points: torch.Tensor, name: str) -> torch.Tensor:
+    """Rounded to that type. Integers are scaled so that four deviations fill their range."""
+    dtype = getattr(torch, name)
+    if dtype.is_floating_point:
+        return points.to(dtype)
+    whole = (points * (32 / points[:10_000].std())).round_().clamp_(-128, 127)
+    return (whole if dtype.is_signed else whole + 128).to(dtype)
+
+
 def start_of(task: Task, points: torch.Tensor) -> torch.Tensor:
     return points[..., torch.from_numpy(task.start_rows()), :].contiguous()
 
@@ -41,6 +50,12 @@ def median_ms(call: Callable[[], object], seconds: float = 0.15) -> float:
     return 1e3 * statistics.median(times)
 
 
+def medians_ms(calls: Sequence[Callable[[], object]]) -> list[float]:
+    """The calls take turns, so that they share the card's changes of clock."""
+    rounds = [[median_ms(call, 0.01) for call in calls] for _ in range(3)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def describe(points: torch.Tensor, weights: torch.Tensor | None = None) -> capi.Points:
     n, d = points.shape[-2:]
     return capi.Points(
@@ -50,13 +65,13 @@ def describe(points: torch.Tensor, weights: torch.Tensor | None = None) -> capi.
         d,
         points.stride(-2),
         None if weights is None else weights.data_ptr(),
-        capi.FLOAT32 if points.dtype == torch.float32 else capi.FLOAT64,
+        capi.TYPES[str(points.dtype).removeprefix("torch.")],
         capi.CUDA if points.is_cuda else capi.HOST,
     )
 
 
 class Fit:
-    """Lloyd from a start, with no tolerance. Like the peers, it keeps empty clusters in place."""
+    """Lloyd from a start, with no tolerance. The other options are the defaults."""
 
     def __init__(
         self,
@@ -70,7 +85,7 @@ class Fit:
         self.centroids = torch.empty_like(start)
         self.labels = torch.empty(points.shape[:-1], dtype=torch.int32, device=points.device)
         given = {"init": capi.GIVEN, "start": start.data_ptr(), "max_iter": ITERATIONS, "tol": 0}
-        options = library.options(**given | {"empty": capi.KEEP, "device": capi.ON_GPU} | settings)
+        options = library.options(**given | {"device": capi.ON_GPU} | settings)
         batched = points.dim() == 3
         batch = capi.Batch(ctypes.sizeof(capi.Batch), len(points), points.stride(0))
         self.arguments = (
@@ -96,6 +111,35 @@ class Fit:
             and self.report.inertia == other.report.inertia
             and self.report.iterations == other.report.iterations
         )
+
+
+class Nearest:
+    """km_nearest_m. Its `results` are the labels and the squared distances."""
+
+    def __init__(
+        self,
+        library: capi.Library,
+        points: torch.Tensor,
+        centroids: torch.Tensor,
+        m: int,
+        **settings: Any,
+    ) -> None:
+        self.library, self.inputs = library, (points, centroids)
+        self.results = [
+            points.new_empty(len(points), m, dtype=dtype) for dtype in (torch.int32, torch.float64)
+        ]
+        self.arguments = (
+            describe(points),
+            centroids.data_ptr(),
+            len(centroids),
+            m,
+            library.options(**settings),
+            *(result.data_ptr() for result in self.results),
+        )
+
+    def __call__(self) -> "Nearest":
+        self.library.call("km_nearest_m", *self.arguments)
+        return self
 
 
 def wrong_labels(points: torch.Tensor, centroids: torch.Tensor, labels: torch.Tensor) -> int:

@@ -11,6 +11,14 @@ target_link_libraries(km_test_main PUBLIC km_flags Catch2::Catch2)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/main.cpp
                             PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 
+# Catch2 and the standard headers are parsed once for all the suites.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tests/headers.cxx CONTENT "")
+add_library(km_test_headers OBJECT ${PROJECT_BINARY_DIR}/tests/headers.cxx)
+target_link_libraries(km_test_headers PRIVATE km_flags Catch2::Catch2)
+target_compile_options(km_test_headers PRIVATE -O1)
+target_precompile_headers(km_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/test.hpp
+                          <algorithm> <cmath> <functional> <map> <random> <sstream> <thread>)
+
 # km_add_test(<name> [GPU] COMMAND <command>...)
 function(km_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "COMMAND")
@@ -30,6 +38,7 @@ function(km_add_catch_test name)
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE km_test_main ${arg_LIBRARIES})
   target_compile_options(test-${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_precompile_headers(test-${name} REUSE_FROM km_test_headers)
   km_add_test(${name} COMMAND test-${name} "~[gpu]~[data]")
   if(arg_GPU)
     km_add_test(${name}-gpu GPU COMMAND test-${name} "[gpu]")

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Every linter on every file, tests included; mypy leaves the tests out. `make lint` runs it.
 #
-#   scripts/lint.sh <configured build folder> <python> <jobs>
+#   scripts/lint.sh <configured build folder> <python> <jobs> [commit]
+#
+# With a commit, clang-tidy reads only the sources that a change since then can reach.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
-build=$1 python=$2 jobs=$3
+build=$1 python=$2 jobs=$3 since=${4:-}
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
@@ -15,15 +17,37 @@ thrust_wrappers() {
         cut -d'"' -f4
 }
 
+# The changed files, and those that include one of them.
+reached() {
+    local known more
+    more=$(git diff --name-only "$since" && git ls-files --others --exclude-standard)
+    while [[ $more != "${known:-}" ]]; do
+        known=$more
+        more=$({ echo "$known"; sed 's|.*/||; s/$/"/' <<<"$known" | git grep -lF -f -; } | sort -u)
+    done
+    echo "$known"
+}
+
+sources() {
+    if [[ -n $since ]] && git diff --quiet "$since" -- '*.clang-tidy'; then
+        files "$@" | grep -xF -f <(reached)
+    else
+        files "$@"
+    fi
+}
+
 # CMake omits the standard where it is GCC's default, which may not be clang's. The check of
 # by-value parameters spends 20 s a file inside Thrust's own templates.
 tidy() {
-    local standard=--extra-arg=-std=gnu++17
+    local standard=--extra-arg=-std=gnu++17 commands=$build/tidy
+    mkdir -p "$commands" # clang cannot read GCC's precompiled headers
+    sed 's/ -include [^ ]*cmake_pch.hxx//' "$build/compile_commands.json" \
+        >"$commands/compile_commands.json"
     {
         thrust_wrappers | sed "s/.*/$standard --checks=-performance-unnecessary-value-param '&'/"
-        files '*.cpp' | sed "s/.*/$standard '&'/"
-        files '*.c'
-    } | xargs -P "$jobs" -L 1 clang-tidy -p "$build" --quiet \
+        sources '*.cpp' | sed "s/.*/$standard '&'/"
+        sources '*.c'
+    } | xargs -P "$jobs" -L 1 clang-tidy -p "$commands" --quiet \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 

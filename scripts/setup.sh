@@ -47,7 +47,7 @@ install_from_pip() {
         python=.venv/bin/python
     fi
     say "installing with $python -m pip: ${missing[*]}"
-    "$python" -m pip install --quiet "${missing[@]}"
+    "$python" -m pip install --quiet --no-compile "${missing[@]}"
 }
 
 # python_package <requirement>, as in "name" or "name>=1.2"
@@ -88,8 +88,8 @@ install_from_apt
 
 python=python3
 [[ -n ${VIRTUAL_ENV:-} || ! -x .venv/bin/python ]] || python=.venv/bin/python
-packages=(iminuit matplotlib 'nanobind>=2.5' 'numpy>=1.24' 'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7'
-          'scikit-learn>=1.6' scipy)
+packages=(iminuit matplotlib ml_dtypes 'nanobind>=2.5' 'numpy>=1.24' nvidia-cuda-cccl
+          'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7' 'scikit-learn>=1.6' scipy)
 [[ $level != lint ]] || packages+=(mypy ruff)
 for package in "${packages[@]}"; do
     need "$package" python_package "$package"
