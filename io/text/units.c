@@ -124,6 +124,8 @@ static km_span take_currency(km_span *text) {
 static km_span take_number(km_span *text) {
     km_span number = {text->begin, text->begin};
     for (km_span rest = *text; rest.begin < rest.end; number.end = ++rest.begin) {
+        if (km_is_digit(*rest.begin))
+            continue;
         bool started = number.end > number.begin;
         if (started && (take(&rest, "e") || take(&rest, "E")))
             (void)(take(&rest, "-") || take(&rest, "+"));
@@ -158,6 +160,8 @@ bool km_split_measure(km_span text, km_measure *measure) {
     bool apart = take_blanks(&text);
     if (is_amount || text.begin == text.end || (*text.begin && strchr("-/:.", *text.begin)))
         return false;
+    if (memchr(text.begin, ' ', (size_t)(text.end - text.begin)))
+        return false; /* an address, say */
     measure->unit = text;
     measure->known = km_is_unit(text) && (apart || !is_exactly(text, LONE_LETTERS));
     return measure->known || (apart && is_one_word(text));
