@@ -30,7 +30,7 @@
 
 enum { VERSION = 1 };
 
-double km_model_centre(const km_model *model, int64_t cluster, int64_t column) {
+double km_saved_centre(const km_saved_model *model, int64_t cluster, int64_t column) {
     double value = model->centroids[cluster * model->d + column];
     return model->scales ? value * model->scales[column] + model->means[column] : value;
 }
@@ -43,7 +43,7 @@ static void write_list(FILE *out, const char *key, const double *values, int64_t
     km_writer_row(&writer, values);
 }
 
-static void write_table(const km_model *model, FILE *out) {
+static void write_table(const km_saved_model *model, FILE *out) {
     km_writer header = {.out = out,
                         .format = KM_FORMAT_TEXT,
                         .d = model->d,
@@ -54,12 +54,12 @@ static void write_table(const km_model *model, FILE *out) {
     for (int64_t c = 0; c < model->k; c++)
         for (int64_t j = 0; j < model->d; j++) {
             char text[KM_NUMBER_CHARS];
-            fputs(km_format_double(text, km_model_centre(model, c, j)), out);
+            fputs(km_format_double(text, km_saved_centre(model, c, j)), out);
             fputc(j + 1 < model->d ? ',' : '\n', out);
         }
 }
 
-void km_model_write(const km_model *model, FILE *out) {
+void km_write_model(const km_saved_model *model, FILE *out) {
     fprintf(out, MAGIC "%d\n# clusters: %" PRId64 "\n# type: %s\n# metric: %s\n", VERSION, model->k,
             model->type == KM_FLOAT32 ? "float32" : "float64",
             model->metric == KM_METRIC_COSINE ? "cosine" : "euclidean");
@@ -76,11 +76,11 @@ void km_model_write(const km_model *model, FILE *out) {
     fputs("# end\n", out);
 }
 
-bool km_model_save(const km_model *model, const char *path, km_io_error *error) {
+bool km_save_model(const km_saved_model *model, const char *path, km_io_error *error) {
     km_output output;
     if (!km_output_open(&output, path, error))
         return false;
-    km_model_write(model, output.stream);
+    km_write_model(model, output.stream);
     return km_output_commit(&output, error);
 }
 
@@ -159,7 +159,7 @@ bool km_is_model(const void *bytes, size_t size) {
     return take(&in, MAGIC);
 }
 
-static bool read_settings(parser *in, km_model *model) {
+static bool read_settings(parser *in, km_saved_model *model) {
     int64_t version = 0;
     if (!take(in, MAGIC) || !rest_as_count(in, INT32_MAX, &version))
         return KM_IO_FAIL(in->error,
@@ -193,7 +193,7 @@ static bool is_whole(const parser *in) {
     return KM_IO_FAIL(in->error, "%s is truncated: a model ends with the line \"# end\"", in->name);
 }
 
-static bool copy_table(const parser *in, const km_table *table, km_model *model) {
+static bool copy_table(const parser *in, const km_table *table, km_saved_model *model) {
     if (table->n != model->k || !table->named)
         return KM_IO_FAIL(in->error, "%s claims %" PRId64 " clusters, and holds %" PRId64, in->name,
                           model->k, table->n);
@@ -213,7 +213,7 @@ static bool copy_table(const parser *in, const km_table *table, km_model *model)
     return true;
 }
 
-static bool read_scaling(parser *in, const km_table *table, km_model *model) {
+static bool read_scaling(parser *in, const km_table *table, km_saved_model *model) {
     if (!take(in, "# scaling: ") || !(rest_is(in, "none") || rest_is(in, "standardized")))
         return expected(in, "the scaling, none or standardized");
     if (rest_is(in, "none"))
@@ -233,14 +233,14 @@ static bool read_scaling(parser *in, const km_table *table, km_model *model) {
     for (int64_t c = 0; c < model->k; c++) {
         valid = take(in, "# standardized: ") && rest_as_list(in, model->centroids + c * d, d);
         for (int64_t j = 0; valid && j < d; j++)
-            valid = km_model_centre(model, c, j) == km_table_at(table, c, j);
+            valid = km_saved_centre(model, c, j) == km_table_at(table, c, j);
         if (!valid)
             return expected(in, "the standardized form of a centroid in the table");
     }
     return true;
 }
 
-static bool check_values(const parser *in, km_model *model) {
+static bool check_values(const parser *in, km_saved_model *model) {
     for (int64_t i = 0; i < model->k * model->d; i++) {
         if (model->type == KM_FLOAT32)
             model->centroids[i] = (float)model->centroids[i];
@@ -251,7 +251,7 @@ static bool check_values(const parser *in, km_model *model) {
     return true;
 }
 
-bool km_model_parse(km_model *model, const char *name, const void *bytes, size_t size,
+bool km_parse_model(km_saved_model *model, const char *name, const void *bytes, size_t size,
                     km_io_error *error) {
     static const km_table_options as_written = {.format = KM_FORMAT_TEXT,
                                                 .delimiter = ',',
@@ -260,7 +260,7 @@ bool km_model_parse(km_model *model, const char *name, const void *bytes, size_t
                                                 .comments = true,
                                                 .every_column = true,
                                                 .flags_absent = true};
-    *model = (km_model){0};
+    *model = (km_saved_model){0};
     parser in = parser_for(name, bytes, size, error);
     km_table table = {0};
     bool done = read_settings(&in, model) && is_whole(&in) &&
@@ -270,26 +270,26 @@ bool km_model_parse(km_model *model, const char *name, const void *bytes, size_t
                 check_values(&in, model);
     km_table_free(&table);
     if (!done)
-        km_model_free(model);
+        km_free_model(model);
     return done;
 }
 
-bool km_model_load(km_model *model, const char *path, km_io_error *error) {
-    *model = (km_model){0};
+bool km_open_model(km_saved_model *model, const char *path, km_io_error *error) {
+    *model = (km_saved_model){0};
     km_file file;
     if (!km_file_open(&file, path, error))
         return false;
-    bool done = km_model_parse(model, km_file_name(path), file.bytes, file.size, error);
+    bool done = km_parse_model(model, km_file_name(path), file.bytes, file.size, error);
     km_file_close(&file);
     return done;
 }
 
-void km_model_free(km_model *model) {
+void km_free_model(km_saved_model *model) {
     for (int64_t j = 0; model->names && j < model->d; j++)
         free(model->names[j]);
     free(model->names);
     free(model->centroids);
     free(model->means);
     free(model->scales);
-    *model = (km_model){0};
+    *model = (km_saved_model){0};
 }

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef struct km_model {
+typedef struct km_saved_model {
     int64_t k, d;
     km_type type; /* of the centroids: float32 or float64 */
     km_metric metric;
@@ -20,26 +20,26 @@ typedef struct km_model {
     char **names;      /* [d]; to write, NULL stands for x1, x2 and so on */
     bool named;        /* the names came from a header */
     int64_t width;     /* without `named`: the columns of the file that was fitted, or 0 for d */
-} km_model;
+} km_saved_model;
 
 /* Replaces the file only once it is whole. The model's arrays stay the caller's. */
-bool km_model_save(const km_model *model, const char *path, km_io_error *error);
-void km_model_write(const km_model *model, FILE *out);
+bool km_save_model(const km_saved_model *model, const char *path, km_io_error *error);
+void km_write_model(const km_saved_model *model, FILE *out);
 
 /* The result owns its arrays, and has names. A failure leaves nothing to free. */
-bool km_model_load(km_model *model, const char *path, km_io_error *error);
-bool km_model_parse(km_model *model, const char *name, const void *bytes, size_t size,
+bool km_open_model(km_saved_model *model, const char *path, km_io_error *error);
+bool km_parse_model(km_saved_model *model, const char *name, const void *bytes, size_t size,
                     km_io_error *error);
-void km_model_free(km_model *model);
+void km_free_model(km_saved_model *model);
 
 /* Whether the bytes open as a model file does, of whatever version. */
 bool km_is_model(const void *bytes, size_t size);
 
 /* One coordinate of a centroid, in the data's own units. */
-double km_model_centre(const km_model *model, int64_t cluster, int64_t column);
+double km_saved_centre(const km_saved_model *model, int64_t cluster, int64_t column);
 
 /* A value of the data as the model's centroids see it, before its rounding to the model's type. */
-static inline double km_model_scaled(const km_model *model, int64_t column, double value) {
+static inline double km_saved_scaled(const km_saved_model *model, int64_t column, double value) {
     return model->scales ? (value - model->means[column]) / model->scales[column] : value;
 }
 

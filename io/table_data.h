@@ -48,6 +48,7 @@ typedef struct km_table_options {
     bool every_column;             /* leave none out: text is an error, and row numbers are data */
 
     bool drop_missing; /* leave out the rows with a missing value, which is otherwise an error */
+    bool may_be_empty; /* a header of the `known` names, with no rows under it, gives n = 0 */
     bool flags_absent; /* the program has no --drop-missing, --header and so on to suggest */
 
     int part, parts; /* with parts > 0: only that share of the rows, perhaps none */

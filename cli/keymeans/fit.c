@@ -6,7 +6,7 @@
 #include "io/match.h"
 #include "io/writer.h"
 
-static km_known_columns columns_of(const km_model *model) {
+static km_known_columns columns_of(const km_saved_model *model) {
     return (km_known_columns){(const char *const *)model->names, model->d, model->named,
                               model->width ? model->width : model->d};
 }
@@ -14,7 +14,7 @@ static km_known_columns columns_of(const km_model *model) {
 /* The start's values are in the table's units. */
 static void set_start(job *work, int64_t cluster, int64_t column, double value) {
     km_store(work->model.type, work->centroids, cluster * work->model.d + column,
-             km_model_scaled(&work->model, column, value));
+             km_saved_scaled(&work->model, column, value));
 }
 
 static bool size_start(job *work, const char *name, int64_t k) {
@@ -42,7 +42,7 @@ static bool start_from_table(job *work, km_input *input) {
 }
 
 /* The old model's column for each of the table's, or -1. */
-static bool match_columns(const km_model *old, const km_table *table, int64_t *columns) {
+static bool match_columns(const km_saved_model *old, const km_table *table, int64_t *columns) {
     if (old->named && table->named)
         return km_match_names((const char *const *)table->names, table->d,
                               (const char *const *)old->names, old->d, columns);
@@ -52,8 +52,8 @@ static bool match_columns(const km_model *old, const km_table *table, int64_t *c
 }
 
 static bool start_from_model(job *work, const km_input *input) {
-    km_model old;
-    if (!km_model_parse(&old, input->name, input->file.bytes, input->file.size, work->error))
+    km_saved_model old;
+    if (!km_parse_model(&old, input->name, input->file.bytes, input->file.size, work->error))
         return false;
     int64_t *columns = allocate(work->table.d, sizeof *columns);
     bool done =
@@ -65,10 +65,10 @@ static bool start_from_model(job *work, const km_input *input) {
                                              "has none for \"%s\"",
                                              input->name, work->table.names[j]);
         for (int64_t c = 0; done && c < old.k; c++)
-            set_start(work, c, j, km_model_centre(&old, c, columns[j]));
+            set_start(work, c, j, km_saved_centre(&old, c, columns[j]));
     }
     free(columns);
-    km_model_free(&old);
+    km_free_model(&old);
     return done;
 }
 
@@ -130,7 +130,7 @@ static bool find_nearest(job *work) {
 }
 
 static bool predict(job *work) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     if (model->named != work->table.named && !work->given->reading.columns)
         job_note(work, "matched the columns by their order, since only the %s has names",
                  model->named ? "model" : "table");
@@ -151,9 +151,9 @@ static bool predict(job *work) {
 }
 
 bool run_predict(const settings *given, km_io_error *error) {
-    km_model model;
-    if (!ranks_agree(&given->library, km_model_load(&model, given->model, error), error)) {
-        km_model_free(&model);
+    km_saved_model model;
+    if (!ranks_agree(&given->library, km_open_model(&model, given->model, error), error)) {
+        km_free_model(&model);
         return false;
     }
     km_known_columns known = columns_of(&model);

@@ -146,7 +146,7 @@ bool job_begin(job *work, const settings *given, const km_table_options *reading
 void job_end(job *work) {
     if (work->model.names == work->table.names)
         work->model.names = NULL;
-    km_model_free(&work->model);
+    km_free_model(&work->model);
     km_table_free(&work->table);
     km_input_close(&work->input);
     km_context_destroy(work->context);
@@ -196,7 +196,7 @@ bool job_check(job *work, km_status status) {
 }
 
 bool job_size(job *work, int64_t k) {
-    km_model *model = &work->model;
+    km_saved_model *model = &work->model;
     if (k > work->n)
         return KM_IO_FAIL(work->error,
                           "%s has %" PRId64 " point%s, too few for %" PRId64 " clusters",
@@ -208,7 +208,7 @@ bool job_size(job *work, int64_t k) {
 }
 
 bool job_fit(job *work) {
-    km_model *model = &work->model;
+    km_saved_model *model = &work->model;
     if (!job_check(work, km_fit(work->context, &work->points, model->k, &work->options,
                                 work->centroids, work->labels)))
         return false;

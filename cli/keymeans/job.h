@@ -21,9 +21,9 @@ typedef struct job {
     int64_t first;    /* points on the ranks before this one */
     double read_seconds;
 
-    km_model model;  /* its names are the table's, unless it was loaded */
-    void *centroids; /* [k][d] in the model's type, for the library */
-    int32_t *labels; /* [table.n] */
+    km_saved_model model; /* its names are the table's, unless it was loaded */
+    void *centroids;      /* [k][d] in the model's type, for the library */
+    int32_t *labels;      /* [table.n] */
 
     int32_t *nearest;  /* [table.n][m] with --nearest */
     double *distances; /* the same, squared */

@@ -30,13 +30,13 @@ static int by_label(const void *one, const void *other) {
 }
 
 /* One or two columns are shown as they are, in their own units. */
-static double own_units(const km_model *model, const double *point, int64_t j) {
+static double own_units(const km_saved_model *model, const double *point, int64_t j) {
     bool undo = model->scales && model->metric == KM_METRIC_EUCLIDEAN;
     return undo ? point[j] * model->scales[j] + model->means[j] : point[j];
 }
 
 static void place_marks(picture *plot, const sample *rows, const components *found) {
-    const km_model *model = &plot->work->model;
+    const km_saved_model *model = &plot->work->model;
     random_state random = random_from(0);
     for (int64_t i = 0; i < plot->n + plot->k; i++) {
         bool is_point = i < plot->n;
@@ -52,7 +52,7 @@ static void place_marks(picture *plot, const sample *rows, const components *fou
 }
 
 picture *make_picture(const job *work) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     sample rows = take_sample(work, MOST_POINTS);
     label_sample(work, &rows);
     picture *plot = allocate(1, sizeof *plot);

@@ -131,7 +131,7 @@ static bool write_files(job *work, const picture *plot, void *piece) {
     if (done && ((given->labels && !given->nearest) || given->output))
         done = write_rows(work, given->nearest ? NULL : labels, files[TABLE_FILE].stream, piece);
     if (done && files[MODEL_FILE].stream)
-        km_model_write(&work->model, files[MODEL_FILE].stream);
+        km_write_model(&work->model, files[MODEL_FILE].stream);
     if (done && files[PLOT_FILE].stream)
         draw_picture(plot, files[PLOT_FILE].stream);
 

@@ -18,7 +18,7 @@ static void copy_row(const job *work, int64_t row, double *values) {
     double length = 0;
     for (int64_t j = 0; j < points->d; j++)
         values[j] = km_rounded(work->model.type,
-                               km_model_scaled(&work->model, j, km_table_at(&work->table, row, j)));
+                               km_saved_scaled(&work->model, j, km_table_at(&work->table, row, j)));
     for (int64_t j = 0; work->model.metric == KM_METRIC_COSINE && j < points->d; j++)
         length = hypot(length, values[j]);
     for (int64_t j = 0; length > 0 && j < points->d; j++)

@@ -15,7 +15,7 @@ void job_scale(job *work) {
 }
 
 static bool standardize(job *work) {
-    km_model *model = &work->model;
+    km_saved_model *model = &work->model;
     model->means = allocate(model->d, sizeof *model->means);
     model->scales = allocate(model->d, sizeof *model->scales);
     if (!job_check(work, km_column_moments(work->context, &work->points, &work->options,
@@ -57,12 +57,12 @@ static void warn_of_dominant_column(const job *work) {
 
 bool job_prepare(job *work) {
     const km_table *table = &work->table;
-    work->model = (km_model){.d = table->d,
-                             .type = km_centroid_type(table->type),
-                             .metric = work->options.metric,
-                             .names = table->names,
-                             .named = table->named,
-                             .width = table->width};
+    work->model = (km_saved_model){.d = table->d,
+                                   .type = km_centroid_type(table->type),
+                                   .metric = work->options.metric,
+                                   .names = table->names,
+                                   .named = table->named,
+                                   .width = table->width};
     if (work->given->standardize)
         return standardize(work);
     if (table->d > 1 && work->options.metric == KM_METRIC_EUCLIDEAN)

@@ -18,14 +18,14 @@ static int larger(int a, int b) {
 }
 
 /* Six digits, or more to tell apart centres that are far from the origin. */
-static column_style style_of(const km_model *model, int64_t j, int64_t clusters) {
+static column_style style_of(const km_saved_model *model, int64_t j, int64_t clusters) {
     column_style style = {.digits = 6};
     snprintf(style.name, sizeof style.name, "%s", model->names[j]);
     km_make_printable(style.name);
     double low = INFINITY, high = -INFINITY;
     for (int64_t c = 0; c < clusters; c++) {
-        low = fmin(low, km_model_centre(model, c, j));
-        high = fmax(high, km_model_centre(model, c, j));
+        low = fmin(low, km_saved_centre(model, c, j));
+        high = fmax(high, km_saved_centre(model, c, j));
     }
     double size = fmax(fabs(low), fabs(high));
     if (size >= 1 && size < 1e12)
@@ -35,14 +35,14 @@ static column_style style_of(const km_model *model, int64_t j, int64_t clusters)
     style.width = km_text_width(style.name);
     for (int64_t c = 0; c < clusters; c++)
         style.width = larger(style.width,
-                             snprintf(NULL, 0, "%.*g", style.digits, km_model_centre(model, c, j)));
+                             snprintf(NULL, 0, "%.*g", style.digits, km_saved_centre(model, c, j)));
     return style;
 }
 
 /* As many columns from `first` on as fit a line. Gives the next one. */
 static int64_t print_block(const job *work, int64_t first, int64_t columns, int64_t clusters,
                            FILE *out) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     const int64_t *sizes = km_last_report(work->context)->sizes;
     int size_width = larger(4, snprintf(NULL, 0, "%" PRId64, work->n));
     int used = fprintf(out, "\ncluster  %*s", size_width, "size");
@@ -60,7 +60,7 @@ static int64_t print_block(const job *work, int64_t first, int64_t columns, int6
         fprintf(out, "\n%7" PRId64 "  %*" PRId64, c, size_width, sizes[c]);
         for (int64_t j = first; j < end; j++)
             fprintf(out, "  %*.*g", styles[j].width, styles[j].digits,
-                    km_model_centre(model, c, j));
+                    km_saved_centre(model, c, j));
     }
     fputc('\n', out);
     return end;
@@ -71,7 +71,7 @@ static const char *plural(int64_t count) {
 }
 
 void print_summary(const job *work, FILE *out) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     const km_report *report = km_last_report(work->context);
     fprintf(out, "%" PRId64 " point%s, %" PRId64 " column%s, %" PRId64 " cluster%s\n", work->n,
             plural(work->n), model->d, plural(model->d), model->k, plural(model->k));
@@ -96,7 +96,7 @@ void print_summary(const job *work, FILE *out) {
 }
 
 void begin_json(const job *work, FILE *out) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     fprintf(out,
             "{\n  \"n\": %" PRId64 ",\n  \"d\": %" PRId64 ",\n  \"dropped\": %" PRId64
             ",\n  \"columns\": [",
@@ -112,7 +112,7 @@ void begin_json(const job *work, FILE *out) {
 }
 
 void print_json(const job *work, FILE *out) {
-    const km_model *model = &work->model;
+    const km_saved_model *model = &work->model;
     const km_report *report = km_last_report(work->context);
     bool fitted = work->given->command == FIT;
     char text[KM_NUMBER_CHARS];
@@ -129,7 +129,7 @@ void print_json(const job *work, FILE *out) {
     for (int64_t c = 0; c < model->k; c++) {
         for (int64_t j = 0; j < model->d; j++)
             fprintf(out, "%s%s", j ? ", " : "    [",
-                    km_format_double(text, km_model_centre(model, c, j)));
+                    km_format_double(text, km_saved_centre(model, c, j)));
         fputs(c + 1 < model->k ? "],\n" : "]\n", out);
     }
     fputs("  ]\n}\n", out);

@@ -117,7 +117,9 @@ strip_data read_strip_data(const demo_call *call, const char *calibration, const
     km_table table = demo_read_columns(call, calibration, calibration_names, CALIBRATION_COLUMNS);
     take_calibration(&data, &table);
     km_table_free(&table);
-    table = demo_read_columns(call, events, event_names, EVENT_COLUMNS);
+    const km_known_columns known = {
+        .names = event_names, .count = EVENT_COLUMNS, .named = true, .width = EVENT_COLUMNS};
+    table = demo_read(call, events, (km_table_options){.known = &known, .may_be_empty = true});
     take_events(&data, &table);
     km_table_free(&table);
     return data;

@@ -11,7 +11,7 @@ static bool is_picked(const km_table *table, int64_t j) {
 }
 
 /* A column with a cell of that kind, or -1. */
-static int64_t column_with(const km_table *table, const km_tally *tallies, km_kind kind,
+static int64_t column_with(const km_table *table, const km_column_tally *tallies, km_kind kind,
                            bool picked_only) {
     for (int64_t j = 0; j < table->width; j++) {
         bool counts = is_picked(table, j) ||
@@ -57,7 +57,7 @@ static const char *example(const km_table *table, int64_t j, km_kind kind,
     return first_cell(table, j, has_kind, kind, text);
 }
 
-bool km_check_units(const km_reader *reader, const km_tally *tallies) {
+bool km_check_units(const km_reader *reader, const km_column_tally *tallies) {
     const km_table *table = reader->table;
     char first[EXAMPLE_CHARS], second[EXAMPLE_CHARS];
     for (int64_t j = 0; j < table->width; j++)
@@ -70,7 +70,8 @@ bool km_check_units(const km_reader *reader, const km_tally *tallies) {
 }
 
 /* A picked column whose thousands, if they are that, have no decimal mark beside them, or -1. */
-static int64_t column_in_doubt(const km_table *table, const km_tally *tallies, char decimal) {
+static int64_t column_in_doubt(const km_table *table, const km_column_tally *tallies,
+                               char decimal) {
     km_kind grouped = decimal == ',' ? KM_CELL_EITHER_POINT : KM_CELL_EITHER_COMMA;
     km_kind marked = decimal == ',' ? KM_CELL_COMMA : KM_CELL_POINT;
     for (int64_t j = 0; j < table->width; j++)
@@ -79,7 +80,7 @@ static int64_t column_in_doubt(const km_table *table, const km_tally *tallies, c
     return -1;
 }
 
-bool km_choose_decimal(const km_reader *reader, km_text *text, const km_tally *tallies) {
+bool km_choose_decimal(const km_reader *reader, km_text *text, const km_column_tally *tallies) {
     const km_table *table = reader->table;
     char first[EXAMPLE_CHARS], second[EXAMPLE_CHARS];
     text->decimal = reader->options->decimal;

@@ -4,7 +4,7 @@
 
 #include "io/text/tally.h"
 
-bool km_choose_decimal(const km_reader *reader, km_text *text, const km_tally *tallies);
-bool km_check_units(const km_reader *reader, const km_tally *tallies);
+bool km_choose_decimal(const km_reader *reader, km_text *text, const km_column_tally *tallies);
+bool km_check_units(const km_reader *reader, const km_column_tally *tallies);
 
 #endif

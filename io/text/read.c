@@ -80,6 +80,19 @@ static bool note_passed_lines(const km_reader *reader, const km_text *text) {
     return true;
 }
 
+/* With no rows there is no dialect to guess, so the names are only looked for. */
+static bool is_header_alone(const km_text *text, const km_known_columns *known) {
+    km_scanner row =
+        km_scanner_at((km_dialect){.end = text->dialect.end, .delimiter = ' '}, text->top);
+    bool named = km_scan_row(&row);
+    for (int64_t j = 0; named && j < known->count; j++)
+        named = memmem(row.start.at, (size_t)(row.next.at - row.start.at), known->names[j],
+                       strlen(known->names[j]));
+    bool alone = named && !km_scan_row(&row) && !row.fault;
+    km_scanner_free(&row);
+    return alone;
+}
+
 bool km_read_text(const km_reader *reader, const bool *nominal) {
     km_table *table = reader->table;
     const km_table_options *options = reader->options;
@@ -93,6 +106,8 @@ bool km_read_text(const km_reader *reader, const bool *nominal) {
     text->dialect = (km_dialect){.end = file->bytes + file->size,
                                  .na = options->na,
                                  .sheet = km_is_converted(table->format)};
+    if (options->may_be_empty && is_header_alone(text, options->known))
+        return true;
     /* A model's settings are lists of numbers, and may be as wide as its table. */
     text->dialect.comments =
         options->comments || km_prefix_length(text->top.at, text->dialect.end, "# keymeans model");

@@ -146,7 +146,7 @@ static void judge_unnamed(const km_table *table, int64_t j, const km_series *val
                j == 0 && counts_rows(values) && values->count >= ROWS_OF_A_COUNTER, NULL);
 }
 
-static km_role role_by_cells(const km_text *text, int64_t j, const km_tally *tally) {
+static km_role role_by_cells(const km_text *text, int64_t j, const km_column_tally *tally) {
     int64_t words = tally->kinds[KM_CELL_WORD], numbers = km_tally_numbers(tally);
     /* An unknown word after a number is a unit only when every cell has the same. */
     int64_t unsure = words > 0 || km_mixes_units(tally) ? tally->unknown : 0;
@@ -159,7 +159,8 @@ static km_role role_by_cells(const km_text *text, int64_t j, const km_tally *tal
     return numbers + words == 0 ? KM_ROLE_EMPTY : KM_ROLE_NUMBERS;
 }
 
-static void give_roles(const km_reader *reader, const km_text *text, const km_tally *tallies) {
+static void give_roles(const km_reader *reader, const km_text *text,
+                       const km_column_tally *tallies) {
     const km_table *table = reader->table;
     km_column *columns = table->source->columns;
     int64_t of_numbers = 0;
@@ -180,7 +181,8 @@ static void give_roles(const km_reader *reader, const km_text *text, const km_ta
     }
 }
 
-bool km_choose_columns(const km_reader *reader, const km_text *text, const km_tally *tallies) {
+bool km_choose_columns(const km_reader *reader, const km_text *text,
+                       const km_column_tally *tallies) {
     if (!text->lead)
         give_roles(reader, text, tallies);
     return km_pick_columns(reader);

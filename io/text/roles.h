@@ -9,6 +9,7 @@
 bool km_name_columns(const km_reader *reader, km_text *text);
 
 /* Gives each column its role, and picks the table's. */
-bool km_choose_columns(const km_reader *reader, const km_text *text, const km_tally *tallies);
+bool km_choose_columns(const km_reader *reader, const km_text *text,
+                       const km_column_tally *tallies);
 
 #endif

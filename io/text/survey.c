@@ -19,7 +19,7 @@ static bool refuse_count(const km_reader *reader, const km_text *text, const cha
 
 /* Holds a line of counts against the rows. When they differ it is a point, if it can be one and
  * whole numbers are common in its second column. */
-static bool check_counts(const km_reader *reader, km_text *text, km_tally *tallies) {
+static bool check_counts(const km_reader *reader, km_text *text, km_column_tally *tallies) {
     int64_t rows = reader->table->total_rows;
     if (text->counts.n == rows)
         return !may_be_point(text) || reader->options->header == KM_HEADER_YES ||
@@ -37,14 +37,14 @@ static bool check_counts(const km_reader *reader, km_text *text, km_tally *talli
     return refuse_count(reader, text, found);
 }
 
-static bool tally_without_totals(const km_reader *reader, km_text *text, km_tally *tallies) {
+static bool tally_without_totals(const km_reader *reader, km_text *text, km_column_tally *tallies) {
     const char *end = text->dialect.end;
     return km_tally_rows(reader, text, tallies) && km_cut_totals(reader, text, tallies) &&
            (text->dialect.end == end || km_tally_rows(reader, text, tallies));
 }
 
 /* Under a line of counts, the rows may open with their numbers. */
-static bool tally_counted(const km_reader *reader, km_text *text, km_tally *tallies) {
+static bool tally_counted(const km_reader *reader, km_text *text, km_column_tally *tallies) {
     text->watched[0] = true;
     if (!km_tally_rows(reader, text, tallies) || !check_counts(reader, text, tallies))
         return false;
@@ -60,7 +60,7 @@ bool km_survey(const km_reader *reader, km_text *text) {
     int64_t width = text->dialect.width;
     if (text->counts.n > (text->dialect.end - text->body.at) / width && !may_be_point(text))
         return refuse_count(reader, text, "the file is too small to hold them");
-    km_tally *tallies = calloc((size_t)width, sizeof *tallies);
+    km_column_tally *tallies = calloc((size_t)width, sizeof *tallies);
     text->watched = calloc((size_t)width, sizeof *text->watched);
     bool done = false;
     if (!tallies || !text->watched)

@@ -18,12 +18,12 @@ typedef struct stretch {
     km_cursor begin, end; /* its first row, and the first after it */
     int64_t rows;
     km_passed passed[KM_PASSINGS];
-    km_tally *tallies;
+    km_column_tally *tallies;
 } stretch;
 
-static stretch empty_stretch(km_cursor at, km_tally *tallies, int64_t width) {
+static stretch empty_stretch(km_cursor at, km_column_tally *tallies, int64_t width) {
     for (int64_t j = 0; j < width; j++)
-        tallies[j] = (km_tally){.series = {.whole = true, .rising = true, .counting = true}};
+        tallies[j] = (km_column_tally){.series = {.whole = true, .rising = true, .counting = true}};
     return (stretch){.begin = at, .end = at, .tallies = tallies};
 }
 
@@ -55,15 +55,15 @@ static void follow(km_series *series, double value) {
                                          bits * bits});
 }
 
-static void join_unit(km_tally *tally, uint32_t unit) {
+static void join_unit(km_column_tally *tally, uint32_t unit) {
     tally->units_differ |= tally->unit && unit && tally->unit != unit;
     tally->unit = tally->unit ? tally->unit : unit;
 }
 
-static void tally_row(km_tally *tallies, const bool *watched, const km_scanner *row) {
+static void tally_row(km_column_tally *tallies, const bool *watched, const km_scanner *row) {
     const km_cell *cells = row->cells;
     for (int64_t j = 0, width = row->dialect.width; j < width; j++) {
-        km_tally *tally = &tallies[j];
+        km_column_tally *tally = &tallies[j];
         tally->kinds[km_number_kind(&cells[j])]++;
         if (km_cell_unit(&cells[j])) {
             tally->measures++;
@@ -93,7 +93,7 @@ static bool tally_block(const km_text *text, km_scanner *row, km_cursor start, c
     return !row->fault;
 }
 
-static void join_tally(km_tally *all, const km_tally *next) {
+static void join_tally(km_column_tally *all, const km_column_tally *next) {
     for (int kind = 0; kind < KM_CELL_KINDS; kind++)
         all->kinds[kind] += next->kinds[kind];
     all->measures += next->measures;
@@ -168,7 +168,7 @@ static bool tally_blocks(const km_reader *reader, km_text *text, int64_t blocks,
 #pragma omp parallel num_threads(km_text_threads(reader, blocks))
     {
         km_scanner row = km_scanner_at(text->dialect, text->body);
-        stretch block = {.tallies = calloc((size_t)text->dialect.width, sizeof(km_tally))};
+        stretch block = {.tallies = calloc((size_t)text->dialect.width, sizeof(km_column_tally))};
 #pragma omp for ordered schedule(dynamic)
         for (int64_t index = 0; index < blocks; index++) {
             bool guessed = sound && guess_block(text, index, &row, &block);
@@ -184,7 +184,7 @@ static bool tally_blocks(const km_reader *reader, km_text *text, int64_t blocks,
     return sound;
 }
 
-bool km_tally_rows(const km_reader *reader, km_text *text, km_tally *tallies) {
+bool km_tally_rows(const km_reader *reader, km_text *text, km_column_tally *tallies) {
     int64_t blocks = (text->dialect.end - text->body.at) / KM_BLOCK_BYTES + 1;
     free(text->blocks);
     text->blocks = calloc((size_t)blocks, sizeof *text->blocks);

@@ -26,11 +26,11 @@ typedef struct verdict {
     bool has_gap;                 /* an empty cell where all other rows have something */
 } verdict;
 
-static bool holds_numbers(const km_tally *tally) {
+static bool holds_numbers(const km_column_tally *tally) {
     return km_tally_numbers(tally) > tally->kinds[KM_CELL_WORD];
 }
 
-static ending find_ending(const km_text *text, const km_tally *tallies) {
+static ending find_ending(const km_text *text, const km_column_tally *tallies) {
     /* The last block may hold a single row. */
     const km_block *block = &text->blocks[text->block_count > 1 ? text->block_count - 2 : 0];
     km_scanner row = km_scanner_at(text->dialect, block->start);
@@ -97,7 +97,7 @@ static bool is_near(double value, double exact) {
     return fabs(value - exact) <= ROUNDING * fabs(exact);
 }
 
-static verdict compare(const km_reader *reader, const km_text *text, const km_tally *tallies,
+static verdict compare(const km_reader *reader, const km_text *text, const km_column_tally *tallies,
                        const km_scanner *row, double *sums) {
     int64_t rows = gather(reader, text, row->start, false, sums);
     verdict found = {0};
@@ -130,7 +130,7 @@ static bool ask(const km_reader *reader, km_cursor from, int64_t rows) {
                      from.line, rows);
 }
 
-static bool judge(const km_reader *reader, km_text *text, const km_tally *tallies,
+static bool judge(const km_reader *reader, km_text *text, const km_column_tally *tallies,
                   const ending *found, const km_scanner *row, double *room) {
     if (found->rows > 0) {
         verdict says = compare(reader, text, tallies, row, room);
@@ -152,7 +152,7 @@ static bool judge(const km_reader *reader, km_text *text, const km_tally *tallie
     return others < ROWS_FOR_ONE_COLUMN || ask(reader, row->start, 1);
 }
 
-bool km_cut_totals(const km_reader *reader, km_text *text, const km_tally *tallies) {
+bool km_cut_totals(const km_reader *reader, km_text *text, const km_column_tally *tallies) {
     const km_table_options *options = reader->options;
     /* Counts and ARFF come from programs, which add no totals. */
     if (options->footer.given || options->flags_absent || text->counts.line || text->nominal)

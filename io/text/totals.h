@@ -5,6 +5,6 @@
 #include "io/text/tally.h"
 
 /* Ends the text before such rows, if there are any. The tallies are then out of date. */
-bool km_cut_totals(const km_reader *reader, km_text *text, const km_tally *tallies);
+bool km_cut_totals(const km_reader *reader, km_text *text, const km_column_tally *tallies);
 
 #endif

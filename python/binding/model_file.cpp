@@ -35,17 +35,17 @@ nb::bytes bytes_of(const double *values, int64_t count) {
 }
 
 nb::tuple load_model(const nb::bytes &path) {
-    km_model model{};
+    km_saved_model model{};
     km_io_error error{};
-    if (!km_model_load(&model, path.c_str(), &error))
+    if (!km_open_model(&model, path.c_str(), &error))
         fail(error, path);
-    const std::unique_ptr<km_model, void (*)(km_model *)> owner(&model, km_model_free);
+    const std::unique_ptr<km_saved_model, void (*)(km_saved_model *)> owner(&model, km_free_model);
 
     std::vector<double> centres;
     centres.reserve(model.k * model.d);
     for (int64_t cluster = 0; cluster < model.k; cluster++)
         for (int64_t column = 0; column < model.d; column++)
-            centres.push_back(km_model_centre(&model, cluster, column));
+            centres.push_back(km_saved_centre(&model, cluster, column));
     nb::list names;
     for (int64_t column = 0; model.named && column < model.d; column++)
         names.append(nb::bytes(model.names[column]));
@@ -58,13 +58,13 @@ nb::tuple load_model(const nb::bytes &path) {
 void save_model(const nb::bytes &path, const std::string &type, km_metric metric,
                 const std::vector<nb::bytes> &names, const matrix &centroids,
                 const std::optional<matrix> &scaling) {
-    // km_model_save only reads the arrays.
+    // km_save_model only reads the arrays.
     std::vector<char *> texts;
     texts.reserve(names.size());
     for (const nb::bytes &name : names)
         texts.push_back(const_cast<char *>(name.c_str()));
 
-    km_model model{};
+    km_saved_model model{};
     model.k = static_cast<int64_t>(centroids.shape(0));
     model.d = static_cast<int64_t>(centroids.shape(1));
     model.type = type == "float32" ? KM_FLOAT32 : KM_FLOAT64;
@@ -77,7 +77,7 @@ void save_model(const nb::bytes &path, const std::string &type, km_metric metric
         model.scales = model.means + model.d;
     }
     km_io_error error{};
-    if (!km_model_save(&model, path.c_str(), &error))
+    if (!km_save_model(&model, path.c_str(), &error))
         fail(error, path);
 }
 

@@ -155,6 +155,17 @@ def test_the_sample_gives_the_same_clusters_from_any_format(tool, target):
     assert tool("cluster", "calibration.npy", "events.npy", *target) == expected
 
 
+@pytest.mark.parametrize(
+    "text", ["event,detector,strip,adc\n", '\ufeff"adc";"event";"detector";"strip"\r\n\r\n']
+)
+def test_a_header_with_no_events_gives_no_clusters(tool, target, text):
+    write_data({(7, 1): (4, 1, 0)}, [])
+    Path("events.csv").write_text(text)
+    assert tool(*CLUSTER, *target) == "event,detector,first,last,adcs\n"
+    Path("events.csv").write_text("some,other,file\n")
+    assert "events.csv" in tool.refuses(*CLUSTER, *target)
+
+
 def test_columns_are_found_by_name(tool):
     write_data({(7, 1): (4, 1, 0)}, [])
     write_csv("events.csv", ["adc", "note", "strip", "event", "detector"], [(50, "hot", 1, 9, 7)])
@@ -171,7 +182,6 @@ def test_columns_are_found_by_name(tool):
         ((4, 0, 0), [(1, 7, 1, 9)], ["calibration.csv, line 2", "gain must be above 0"]),
         ((-1, 1, 0), [(1, 7, 1, 9)], ["calibration.csv, line 2", "cannot be negative"]),
         ((4, 1, 2), [(1, 7, 1, 9)], ["calibration.csv, line 2", "0 to 1"]),
-        ((4, 1, 0), [], ["events.csv"]),
     ],
 )
 def test_bad_data_is_named_and_the_old_output_kept(tool, strip, digis, words):

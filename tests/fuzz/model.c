@@ -5,24 +5,24 @@
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    km_model model, again;
+    km_saved_model model, again;
     km_io_error error = {"", 0};
-    if (!km_model_parse(&model, "input", data, size, &error)) {
+    if (!km_parse_model(&model, "input", data, size, &error)) {
         REQUIRE(*error.message && !strchr(error.message, '\n'));
         return 0;
     }
     char *text = NULL;
     FILE *out = open_memstream(&text, &size);
-    km_model_write(&model, out);
+    km_write_model(&model, out);
     fclose(out);
-    REQUIRE(km_model_parse(&again, "saved", text, size, &error));
+    REQUIRE(km_parse_model(&again, "saved", text, size, &error));
     REQUIRE(again.k == model.k && again.d == model.d && again.named == model.named);
     for (int64_t i = 0; i < model.k * model.d; i++)
         REQUIRE(again.centroids[i] == model.centroids[i]);
     for (int64_t j = 0; j < model.d; j++)
         REQUIRE(strcmp(again.names[j], model.names[j]) == 0 || !*model.names[j]);
-    km_model_free(&again);
-    km_model_free(&model);
+    km_free_model(&again);
+    km_free_model(&model);
     free(text);
     return 0;
 }

@@ -64,7 +64,6 @@ struct table : km_table {
 
 table read_sample(const sample &which, km_type type) {
     km_table_options options{};
-    options.format = KM_FORMAT_LAB;
     options.type = type;
     return {LAB_SAMPLES "/" + which.name + ".txt", options};
 }
