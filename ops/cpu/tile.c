@@ -32,7 +32,6 @@ void pack_tile(const plain_tile *plain, int64_t d, packed_tile *packed) {
         vfloat residual = v_sqrt(dropped[v][0] + dropped[v][1]) * (1 + 0x1p-8F) + 0.01F;
         packed->square[v] = v_select(tame, plain->square[v], v_all(INFINITY));
         packed->scale[v] = v_select(tame, scale[v], v_all(0));
-        packed->length[v] = v_all(MOST_PACKED_LENGTH);
         packed->residual[v] = v_select(tame, residual, v_all(0));
     }
 }

@@ -37,11 +37,11 @@ typedef struct plain_tile {
                                       WIDTH */
 } plain_tile;
 
+/* About an origin that `is_whole`, rows are not rounded, and `residual` is their length instead. */
 typedef struct packed_tile {
     vfloat square[TILE_VECTORS];
     vfloat scale[TILE_VECTORS];    /* what one unit stands for */
     vfloat residual[TILE_VECTORS]; /* at least the length of what rounding dropped, in units */
-    vfloat length[TILE_VECTORS];   /* at least that of the rounded row, in units */
     vint pair[][TILE_VECTORS];     /* [pair_count(d)] */
 } packed_tile;
 

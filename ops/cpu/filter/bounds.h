@@ -11,7 +11,7 @@ KM_FN float sum_error(int64_t d) {
 
 /* More than the error of an integer product, with the roundings that make it a score. */
 KM_FN vfloat product_error(const panel *p, const packed_tile *tile, int v) {
-    return tile->residual[v] * MOST_PACKED_LENGTH + tile->length[v] * (p->residual + 0.0223F) + 1;
+    return tile->residual[v] * p->error_rate + p->least_error;
 }
 
 /* How far a product score may fall short of its true value, for a centroid with that factor and

@@ -7,7 +7,8 @@
 
 typedef struct packed_copy {
     char *tiles; /* or null */
-    bool filled;
+    int64_t pitch;
+    bool is_squeezed, filled;
 } packed_copy;
 
 /* For each row. */
@@ -18,16 +19,17 @@ KM_FN int64_t copy_bytes(const km_rows *rows, int64_t d) {
 KM_FN packed_copy alloc_copy(const km_model *model, const km_chunk *chunk) {
     int64_t rows = km_ceil_div(chunk->n, TILE_ROWS) * TILE_ROWS;
     int64_t bytes = rows * copy_bytes(&chunk->rows, model->d);
-    return (packed_copy){bytes ? km_cpu_try_alloc_large(model->ws, bytes) : NULL, false};
+    return (packed_copy){bytes ? km_cpu_try_alloc_large(model->ws, bytes) : NULL,
+                         kept_tile_bytes(&chunk->rows, model->d), is_squeezed(&chunk->rows), false};
 }
 
 /* The tile that starts at row `first` of n, for the product filter. */
 KM_FN filter_input copied_input(const packed_copy *copy, const panel *p, const reader *r,
                                 int64_t first, int64_t n) {
-    int64_t bytes = kept_tile_bytes(&r->rows, p->d);
+    int64_t bytes = copy->pitch;
     packed_tile *kept =
         copy->tiles ? (packed_tile *)(copy->tiles + first / TILE_ROWS * bytes) : NULL;
-    packed_tile *tile = kept && !is_squeezed(&r->rows) ? kept : part_of(p->packed_tiles, r->member);
+    packed_tile *tile = kept && !copy->is_squeezed ? kept : part_of(p->packed_tiles, r->member);
     if (kept && copy->filled) {
         if (tile != kept)
             unsqueeze_tile(r, kept, &p->origin, tile);

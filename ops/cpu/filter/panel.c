@@ -55,13 +55,14 @@ static float set_panel_tile(const panel *p, const reader *centroids, int64_t fir
 }
 
 typedef struct panel_job {
-    panel *panel;
+    const panel *panel;
     const km_model *model;
     const void *centroids;
+    float residual; /* the greatest */
 } panel_job;
 
 static void set_panel_turn(void *state, const turn *own) {
-    const panel_job *job = state;
+    panel_job *job = state;
     reader centroids = centroid_reader(job->model, job->centroids, own->member);
     float residual = 0;
     for (int64_t first = own->begin; first < own->end; first += TILE_ROWS) {
@@ -69,12 +70,14 @@ static void set_panel_turn(void *state, const turn *own) {
         residual = KM_MAX(residual, more);
     }
     km_cpu_lock(own);
-    job->panel->residual = KM_MAX(job->panel->residual, residual);
+    job->residual = KM_MAX(job->residual, residual);
     km_cpu_unlock(own);
 }
 
 void set_panel(panel *p, const km_model *model, const void *centroids) {
     workload rows = {.count = p->k, .each = 2 * p->d + ROW_OVERHEAD, .grain = TILE_ROWS};
-    p->residual = 0;
-    km_cpu_share(model->ws, rows, set_panel_turn, &(panel_job){p, model, centroids});
+    panel_job job = {p, model, centroids, 0};
+    km_cpu_share(model->ws, rows, set_panel_turn, &job);
+    p->error_rate = p->origin.is_whole ? job.residual + 0.04F : MOST_PACKED_LENGTH;
+    p->least_error = p->origin.is_whole ? 1 : job.residual * MOST_PACKED_LENGTH + 1024;
 }

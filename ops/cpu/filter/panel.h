@@ -14,8 +14,8 @@ typedef struct panel {
     int32_t *pairs;  /* [blocks][pair_count(d)][CENTROID_BLOCK] */
     float *square;   /* [k] a little under the squared length; -infinity for a wild centroid */
     float *factor;   /* [k] -2 times the scale */
-    float residual;  /* the greatest */
-    int64_t share;   /* the bytes of a tile's pair that each centroid prefetches */
+    float error_rate, least_error; /* see product_error */
+    int64_t share;                 /* the bytes of a tile's pair that each centroid prefetches */
     bool vnni;
 
     per_thread plain_tiles, packed_tiles; /* room for each thread's tile at work */

@@ -47,6 +47,18 @@ KM_FN const char *stored_row(const reader *r, int64_t i) {
     return (const char *)r->rows.values + km_stored_row(&r->rows, i) * r->pitch;
 }
 
+/* Whether row i's coordinates are simply at values + i * pitch. */
+KM_FN bool is_dense(const reader *r) {
+    return r->in_place && !r->rows.picks;
+}
+
+/* The same reader, such that the compiler knows that and leaves the other cases out of a loop. */
+KM_FN reader as_dense(reader r) {
+    r.in_place = true;
+    r.rows.picks = NULL;
+    return r;
+}
+
 /* Asks for the start of a row that will soon be read. The processor streams the rest. */
 KM_FN void prefetch_row(const reader *r, int64_t i) {
     const char *row = stored_row(r, i);

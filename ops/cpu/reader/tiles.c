@@ -200,13 +200,12 @@ static void pack_as_stored(const reader *r, const row_list *list, const origin *
         scale[l] = (float)(1 / r->rows.lengths[km_stored_row(&r->rows, row_in_lane(list, v, l))]);
     tile->square[v] = square * scale * scale + LEAST_SQUARE;
     tile->scale[v] = scale;
-    tile->length[v] = v_sqrt(square) * (1 + 0x1p-20F);
-    tile->residual[v] = tile->length[v] * 0x1p-22F;
+    tile->residual[v] = v_sqrt(square) * (1 + 0x1p-20F);
 }
 
 void read_packed_tile(const reader *r, const row_list *list, const origin *about, plain_tile *spare,
                       packed_tile *tile) {
-    if (about->is_whole && packs_as_stored(r)) {
+    if (packs_as_stored(r)) {
         for (int v = 0; v < TILE_VECTORS; v++)
             pack_as_stored(r, list, about, tile, v);
     } else {

@@ -54,12 +54,13 @@ KM_FN void set_thresholds(trial_sieve *s, const km_chunk *chunk, const packed_ti
 static void sift_span(const trial_set *set, const reader *r, int64_t span, double *most_gain) {
     const km_chunk *chunk = set->chunk;
     const panel p = set->panel;
+    const packed_copy copy = set->copy;
     vfloat gain[KM_MAX_TRIALS];
     memset(gain, 0, (size_t)set->count * sizeof(vfloat));
     trial_sieve s = {.tiles = set->tiles, .gain = gain};
     EACH_VECTOR s.weight[v] = v_all(1);
     for (int64_t first = span * SPAN_ROWS; first < span_end(chunk, span); first += TILE_ROWS) {
-        filter_input in = copied_input(&set->copy, &set->panel, r, first, chunk->n);
+        filter_input in = copied_input(&copy, &set->panel, r, first, chunk->n);
         if (first + TILE_ROWS <= chunk->n)
             set_thresholds(&s, chunk, in.packed, p.d, first, TILE_ROWS);
         else
@@ -119,27 +120,34 @@ int list_rows(const trial_set *set, int64_t t, int64_t span, int32_t row[SPAN_RO
     return count;
 }
 
-void try_span(const trial_set *set, const reader *r, int64_t t, int64_t span, km_exact *sum,
-              double *lowered) {
-    const km_model *model = set->model;
-    const km_chunk *chunk = set->chunk;
-    const void *centre = km_centroid(model, set->centres, t);
+KM_FN void try_rows(const trial_set *set, const reader *r, int64_t t, int64_t span, km_exact *sum,
+                    double *lowered) {
+    const km_chunk chunk = *set->chunk;
+    const void *centre = km_centroid(set->model, set->centres, t);
     int32_t row[SPAN_ROWS];
     int count = list_rows(set, t, span, row);
     km_exact before = {{0}};
     for (int at = 0, fetched = 0; at < count; at++) {
         for (; fetched < KM_MIN(at + ROWS_AHEAD, count); fetched++) {
             prefetch_row(r, row[fetched]);
-            __builtin_prefetch(&chunk->nearest[row[fetched]]);
+            __builtin_prefetch(&chunk.nearest[row[fetched]]);
         }
         int64_t i = row[at];
-        double distance =
-            exact_distance(model->type, read_listed(r, row, count, at), centre, model->d);
-        double nearest = KM_MIN(distance, chunk->nearest[i]);
-        km_exact_add(&before, km_weighted(chunk->rows.weights, i, chunk->nearest[i]));
-        km_exact_add(sum, km_weighted(chunk->rows.weights, i, nearest));
+        double distance = exact_distance(r->type, read_listed(r, row, count, at), centre, r->d);
+        double nearest = KM_MIN(distance, chunk.nearest[i]);
+        km_exact_add(&before, km_weighted(chunk.rows.weights, i, chunk.nearest[i]));
+        km_exact_add(sum, km_weighted(chunk.rows.weights, i, nearest));
         if (lowered)
             lowered[i] = nearest;
     }
     take_cells(sum, &before);
+}
+
+void try_span(const trial_set *set, const reader *r, int64_t t, int64_t span, km_exact *sum,
+              double *lowered) {
+    const reader dense = as_dense(*r);
+    if (is_dense(r))
+        try_rows(set, &dense, t, span, sum, lowered);
+    else
+        try_rows(set, r, t, span, sum, lowered);
 }
