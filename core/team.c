@@ -82,7 +82,7 @@ static void take_pieces(team *t, int number) {
             done++;
         }
     }
-    if (done && (t->unfinished -= done) == 0 && number)
+    if (done && atomic_fetch_sub(&t->unfinished, done) == done && number)
         wake(&t->members[0]);
 }
 
@@ -153,7 +153,8 @@ void km_team_run(int threads, int64_t pieces, km_piece_fn *work, void *state) {
         grow(t, size);
     t->work = work;
     t->state = state;
-    t->unfinished = t->pieces = pieces;
+    t->pieces = pieces;
+    t->unfinished = pieces;
     t->offer = pieces * ONE_PIECE + size;
     for (int number = 1; number < size; number++)
         wake(&t->members[number]);

@@ -8,7 +8,8 @@
 
 typedef struct sharing {
     km_workspace *ws;
-    int64_t count, length;
+    workload load;
+    int64_t turns;
     turn_fn *take;
     void *state;
     atomic_bool stopped, locked;
@@ -20,18 +21,27 @@ bool km_cpu_stopped(const turn *own) {
     return own->all->stopped;
 }
 
+/* Unless their length is given, turns get ever shorter, so that the threads finish together. */
+static int64_t turn_start(const sharing *all, int64_t number) {
+    workload load = all->load;
+    if (load.length)
+        return KM_MIN(number * load.length, load.count);
+    double later = (double)(all->turns - number) / (double)all->turns;
+    int64_t grains = km_ceil_div(load.count, load.grain);
+    return KM_MIN((grains - (int64_t)((double)grains * later * later)) * load.grain, load.count);
+}
+
 static void take_turn(void *state, int64_t piece, int member) {
     sharing *all = state;
-    turn own = {piece * all->length, KM_MIN((piece + 1) * all->length, all->count), member, all};
-    if (!km_cpu_stopped(&own))
+    turn own = {turn_start(all, piece), turn_start(all, piece + 1), member, all};
+    if (own.begin < own.end && !km_cpu_stopped(&own))
         all->take(all->state, &own);
 }
 
-static int64_t turn_length(workload load, int64_t threads) {
+static int64_t mean_length(workload load, int64_t threads) {
     int64_t length = km_ceil_div(load.count, threads > 1 ? threads * LEAST_TURNS : 1);
     length = KM_MAX(length, LEAST_TURN_WORK / load.each);
-    length = KM_MIN(length, MOST_TURN_WORK / load.each + 1);
-    return load.grain ? km_ceil_div(length, load.grain) * load.grain : length;
+    return KM_MAX(KM_MIN(length, MOST_TURN_WORK / load.each), load.grain);
 }
 
 void km_cpu_share(km_workspace *ws, workload load, turn_fn *take, void *state) {
@@ -40,9 +50,9 @@ void km_cpu_share(km_workspace *ws, workload load, turn_fn *take, void *state) {
     double repaid = (double)load.count * (double)load.each / LEAST_THREAD_WORK;
     int64_t most = load.threads ? KM_MIN(load.threads, ws->threads) : ws->threads;
     int threads = (int)KM_MAX(KM_MIN(repaid, (double)most), 1);
-    int64_t length = load.length ? load.length : turn_length(load, threads);
-    sharing all = {ws, load.count, length, take, state, false, false};
-    km_team_run(threads, km_ceil_div(load.count, length), take_turn, &all);
+    load.grain = KM_MAX(load.grain, 1);
+    int64_t turns = km_ceil_div(load.count, load.length ? load.length : mean_length(load, threads));
+    km_team_run(threads, turns, take_turn, &(sharing){ws, load, turns, take, state, false, false});
 }
 
 void km_cpu_lock(const turn *own) {

@@ -10,12 +10,12 @@ typedef struct box {
 
 /* One thread's room. */
 typedef struct pruner {
-    int32_t *rows;                 /* a turn's, and room for a tile more */
-    int32_t *centroids;            /* [k], in any order, and then a vector's worth of zeros */
-    float *least_score;            /* as long */
-    int32_t *fronts, *backs;       /* for dividing either list */
-    float *columns[MOST_DIRECT_D]; /* of the turn's rows, as in a plain tile */
-    int64_t first_row;
+    int32_t *rows;           /* a turn's, and room for a tile more */
+    int32_t *centroids;      /* [k], in any order, and then a vector's worth of zeros */
+    float *least_score;      /* as long */
+    int32_t *fronts, *backs; /* for dividing either list */
+    float *columns;          /* [d][row_count] the turn's rows, as in a plain tile */
+    int64_t first_row, row_count;
 } pruner;
 
 KM_FN int64_t spare_length(const km_model *model) {
@@ -32,10 +32,9 @@ static pruner pruner_in(void *memory, const km_model *model, const turn *rows) {
     room.least_score = (float *)(room.centroids + model->k + WIDTH);
     room.fronts = (int32_t *)(room.least_score + model->k + WIDTH);
     room.backs = room.fronts + spare_length(model);
-    int64_t count = rows->end - rows->begin;
-    for (int64_t j = 0; j < model->d; j++)
-        room.columns[j] = (float *)room.backs + spare_length(model) + j * count;
-    room.rows = room.backs + spare_length(model) + model->d * count;
+    room.row_count = rows->end - rows->begin;
+    room.columns = (float *)room.backs + spare_length(model);
+    room.rows = (int32_t *)room.columns + model->d * room.row_count;
     for (int32_t c = 0; c < model->k + WIDTH; c++)
         room.centroids[c] = c < model->k ? c : 0;
     return room;
@@ -78,7 +77,7 @@ static box whole_box(const worker *w, const pruner *room, int32_t count) {
             EACH_VECTOR low[j] = v_min(tile->column[j][v], low[j]);
             EACH_VECTOR high[j] = v_max(tile->column[j][v], high[j]);
             for (int l = 0; l < list.count; l++)
-                room->columns[j][list.row[l] - room->first_row] =
+                room->columns[j * room->row_count + list.row[l] - room->first_row] =
                     tile->column[j][l / WIDTH][l % WIDTH];
         }
     }
@@ -92,7 +91,7 @@ static box whole_box(const worker *w, const pruner *room, int32_t count) {
 /* Brings the rows up to the pivot in coordinate j to the front, and gives their number. It also
  * shrinks the box to the rows in that coordinate. */
 static int32_t partition(const pruner *room, box *b, int j, float pivot) {
-    const float *column = room->columns[j];
+    const float *column = room->columns + j * room->row_count;
     vfloat low = v_all(INFINITY), high = -low;
     divider by = new_divider(room);
     for (int64_t first = 0, count = b->row_count, shift = room->first_row; first < count;

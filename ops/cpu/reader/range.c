@@ -4,7 +4,7 @@
 /* Defines name(values, count, ends), which sets the least magnitude over 0 and the greatest. */
 #define DEFINE_ENDS(name, word, magnitude)                                                         \
     static void name(const char *values, int64_t count, void *ends) {                              \
-        word below_least = (word)-1, greatest = 0;                                                 \
+        word below_least = (word)UINT32_MAX, greatest = 0;                                         \
         for (int64_t i = 0; i < count; i++) {                                                      \
             word bits;                                                                             \
             memcpy(&bits, values + i * sizeof bits, sizeof bits);                                  \
@@ -12,7 +12,8 @@
             below_least = KM_MIN(below_least, below);                                              \
             greatest = KM_MAX(greatest, size);                                                     \
         }                                                                                          \
-        memcpy(ends, (word[]){(word)(below_least + 1), greatest}, 2 * sizeof(word));               \
+        word both[] = {(word)(below_least + 1), greatest};                                         \
+        memcpy(ends, both, sizeof both);                                                           \
     }
 
 DEFINE_ENDS(ends_of_floats, uint32_t, (bits & INT32_MAX))
