@@ -66,7 +66,7 @@ static vfloat load_columns(km_type type, const char *const *restrict row, const 
                               : load_columns_as(KM_FLOAT64, row, middle, count, column, v);
 }
 
-/* Scaled rows are decoded first, as many columns at a time as the room holds. */
+/* Scaled rows may be decoded first, as many columns at a time as the room holds. */
 static vfloat load_decoded(const reader *r, const row_list *list, const origin *about,
                            plain_tile *tile, int v) {
     enum { BAND = READING_ROOM / WIDTH };
@@ -138,17 +138,61 @@ KM_FN vfloat load_narrow(km_type type, const lane_rows row, const float *middle,
     return (square[0] + square[1]) + (square[2] + square[3]);
 }
 
+/* ---- Any rows ---- */
+
+/* Their stored values, less `middle`. */
+KM_FN vfloat load_stored(const reader *r, const row_list *list, const void *middle,
+                         plain_tile *tile, int v) {
+    lane_rows row;
+    find_rows(r, list, v, row);
+    if (r->rows.type == r->type)
+        return load_columns(r->type, row, middle, r->d, tile->column, v);
+    return FOR_NARROW_TYPE(r->rows.type, load_narrow, row, middle, r->d, tile, v);
+}
+
+KM_FN vfloat divided(vfloat x, double center, const double scale[WIDTH]) {
+    vdouble half[2];
+    UNROLLED
+    for (int h = 0; h < 2; h++)
+        half[h] = (v_load_wide(KM_FLOAT32, &x, h * HALF_WIDTH, HALF_WIDTH) - center) /
+                  v_load_wide(KM_FLOAT64, scale, h * HALF_WIDTH, HALF_WIDTH);
+    return v_narrow(half[0], half[1]);
+}
+
+/* Short float32 rows are scaled once they are in the tile, where they fill whole vectors. */
+static vfloat scale_columns(const reader *r, const row_list *list, const float *middle,
+                            plain_tile *tile, int v) {
+    double length[WIDTH] = {0}, scale[WIDTH];
+    for (int l = 0; r->rows.lengths && l < WIDTH; l++)
+        length[l] = r->rows.lengths[km_stored_row(&r->rows, row_in_lane(list, v, l))];
+    vfloat square = {0};
+    for (int64_t j = 0; j < r->d; j++) {
+        vfloat x = tile->column[j][v];
+        if (r->rows.center) {
+            for (int l = 0; l < WIDTH; l++)
+                scale[l] = r->rows.scale[j];
+            x = divided(x, r->rows.center[j], scale);
+        }
+        if (r->rows.lengths)
+            x = divided(x, 0, length);
+        tile->column[j][v] = x -= middle[j];
+        square = v_fma(x, x, square);
+    }
+    return square;
+}
+
 void read_tile(const reader *r, const row_list *list, const origin *about, plain_tile *tile) {
+    static const float zeros[LEAST_LONG_ROW];
+    bool scaled = km_is_scaled(&r->rows);
     for (int v = 0; v < TILE_VECTORS; v++) {
-        lane_rows row;
-        find_rows(r, list, v, row);
         vfloat square;
-        if (r->in_place)
-            square = load_columns(r->type, row, about->point, r->d, tile->column, v);
-        else if (km_is_scaled(&r->rows))
+        if (scaled && (r->type == KM_FLOAT64 || r->d >= LEAST_LONG_ROW)) {
             square = load_decoded(r, list, about, tile, v);
-        else
-            square = FOR_NARROW_TYPE(r->rows.type, load_narrow, row, about->point, r->d, tile, v);
+        } else {
+            square = load_stored(r, list, scaled ? zeros : about->point, tile, v);
+            if (scaled)
+                square = scale_columns(r, list, about->point, tile, v);
+        }
         tile->square[v] = square + LEAST_SQUARE;
     }
 }
