@@ -30,6 +30,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(avx2 -mavx2 -mfma -mf16c)
   km_add_cpu_build(avx2 8 ${avx2})
   km_add_cpu_build(avx512 16 ${avx2} -mavx512bw -mavx512dq -mavx512vl)
+  # Half of a kernel's time to compile goes to <immintrin.h>. The other builds keep the files apart.
+  set_target_properties(km_cpu_avx512 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(km_cpu PRIVATE KM_CPU_X86)
 endif()
 

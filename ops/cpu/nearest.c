@@ -45,9 +45,9 @@ KM_FN void least_of_group(filter_kind kind, const panel *p, const tile_floats *s
 }
 
 /* The m least of the groups' minima belong to m centroids, so the last bounds the m-th nearest. */
-KM_FN void set_thresholds(filter_kind kind, const panel *p, filter_input in,
-                          const tile_floats *scores, int64_t m, tile_floats *best,
-                          tile_floats threshold) {
+KM_FN void bound_last_place(filter_kind kind, const panel *p, filter_input in,
+                            const tile_floats *scores, int64_t m, tile_floats *best,
+                            tile_floats threshold) {
     tile_floats error = {{0}}, next;
     if (kind == PRODUCT_FILTER)
         EACH_VECTOR error[v] = in.packed->scale[v] * product_error(p, in.packed, v);
@@ -92,9 +92,9 @@ static const tile_words *filter_tile(const panel *p, const reader *r, const row_
     tile_floats threshold, *best = own->scores + p->k;
     store_scores(own->kind, p, in, own->scores);
     if (own->kind == PRODUCT_FILTER)
-        set_thresholds(PRODUCT_FILTER, p, in, own->scores, m, best, threshold);
+        bound_last_place(PRODUCT_FILTER, p, in, own->scores, m, best, threshold);
     else
-        set_thresholds(DIRECT_FILTER, p, in, own->scores, m, best, threshold);
+        bound_last_place(DIRECT_FILTER, p, in, own->scores, m, best, threshold);
     mark_candidates(own->scores, p->k, threshold, (tile_words *)(best + m));
     return (const tile_words *)(best + m);
 }

@@ -11,7 +11,7 @@ typedef struct pass_job {
     per_thread reading_rooms;
 } pass_job;
 
-static void run_pass(pass_job job, turn_fn *take) {
+static void pass_over_rows(pass_job job, turn_fn *take) {
     km_mark mark = km_take_mark(job.model->ws);
     job.reading_rooms = alloc_reading_rooms(job.model);
     km_cpu_share(job.model->ws, row_pass(job.model, job.chunk), take, &job);
@@ -33,7 +33,7 @@ static void scan_turn(void *state, const turn *own) {
 
 static km_range scan(km_model *model, km_chunk *chunk) {
     km_range range = km_range_empty();
-    run_pass((pass_job){model, chunk, .out = &range}, scan_turn);
+    pass_over_rows((pass_job){model, chunk, .out = &range}, scan_turn);
     return range;
 }
 
@@ -54,7 +54,7 @@ static void lengths_turn(void *state, const turn *own) {
 static void lengths(km_model *model, km_chunk *chunk, double *out) {
     km_mark mark = km_take_mark(model->ws);
     const void *zeros = km_alloc_host(model->ws, model->d * km_type_bytes(model->type));
-    run_pass((pass_job){model, chunk, out, .zeros = zeros}, lengths_turn);
+    pass_over_rows((pass_job){model, chunk, out, .zeros = zeros}, lengths_turn);
     km_release(model->ws, mark);
 }
 
@@ -67,7 +67,7 @@ static void gather_turn(void *state, const turn *own) {
 }
 
 static void gather(km_model *model, km_chunk *chunk, void *out) {
-    run_pass((pass_job){model, chunk, .out = out}, gather_turn);
+    pass_over_rows((pass_job){model, chunk, .out = out}, gather_turn);
 }
 
 static void measure_turn(void *state, const turn *own) {
@@ -88,7 +88,7 @@ static void measure_turn(void *state, const turn *own) {
 }
 
 static void measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
-    run_pass((pass_job){model, chunk, .out = inertia}, measure_turn);
+    pass_over_rows((pass_job){model, chunk, .out = inertia}, measure_turn);
 }
 
 void pass_stages(km_stages *stages) {

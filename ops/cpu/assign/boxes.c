@@ -1,12 +1,12 @@
 #include "ops/cpu/assign/boxes.h"
 
-typedef struct box {
+typedef struct row_box {
     float low[MOST_DIRECT_D], high[MOST_DIRECT_D]; /* in a plain tile's coordinates */
     int32_t *rows;
     int32_t row_count;
     int32_t centroid_count; /* it has the first so many of the pruner's centroids */
     int depth;
-} box;
+} row_box;
 
 /* One thread's room. */
 typedef struct pruner {
@@ -65,8 +65,8 @@ KM_FN int32_t finish_dividing(const divider *by, const pruner *room, int32_t *li
 }
 
 /* Keeps the coordinates of the pruner's first `count` rows, and gives the box about them. */
-static box whole_box(const worker *w, const pruner *room, int32_t count) {
-    box b = {.rows = room->rows, .row_count = count, .centroid_count = (int32_t)w->panel->k};
+static row_box whole_box(const worker *w, const pruner *room, int32_t count) {
+    row_box b = {.rows = room->rows, .row_count = count, .centroid_count = (int32_t)w->panel->k};
     vfloat low[MOST_DIRECT_D], high[MOST_DIRECT_D];
     for (int j = 0; j < MOST_DIRECT_D; j++)
         high[j] = -(low[j] = v_all(INFINITY));
@@ -90,7 +90,7 @@ static box whole_box(const worker *w, const pruner *room, int32_t count) {
 
 /* Brings the rows up to the pivot in coordinate j to the front, and gives their number. It also
  * shrinks the box to the rows in that coordinate. */
-static int32_t partition(const pruner *room, box *b, int j, float pivot) {
+static int32_t partition(const pruner *room, row_box *b, int j, float pivot) {
     const float *column = room->columns + j * room->row_count;
     vfloat low = v_all(INFINITY), high = -low;
     divider by = new_divider(room);
@@ -111,14 +111,14 @@ static int32_t partition(const pruner *room, box *b, int j, float pivot) {
 
 /* Halves the box's longest side. The box becomes one half and the result is the other. Either may
  * have no rows. */
-static box split_box(const panel *p, const pruner *room, box *b) {
+static row_box split_box(const panel *p, const pruner *room, row_box *b) {
     int j = 0;
     for (int side = 1; side < p->d; side++)
         j = b->high[side] - b->low[side] > b->high[j] - b->low[j] ? side : j;
     float pivot = b->low[j] / 2 + b->high[j] / 2;
     int32_t under = partition(room, b, j, pivot);
     b->depth++;
-    box upper = *b;
+    row_box upper = *b;
     b->row_count = under;
     b->high[j] = fminf(pivot, b->high[j]);
     upper.rows += under;
@@ -128,7 +128,7 @@ static box split_box(const panel *p, const pruner *room, box *b) {
 }
 
 /* Sets each centroid's least score in the box, and gives the second least of their greatest. */
-static float bound_scores(const panel *p, const pruner *room, const box *b) {
+static float bound_scores(const panel *p, const pruner *room, const row_box *b) {
     vfloat best = v_all(INFINITY), second = best;
     vint lane = {0};
     for (int l = 0; l < WIDTH; l++)
@@ -157,7 +157,7 @@ static float bound_scores(const panel *p, const pruner *room, const box *b) {
 }
 
 /* This reorders only the box's own centroids, so those of every box about it stay in front. */
-static void prune_box(const panel *p, const pruner *room, box *b) {
+static void prune_box(const panel *p, const pruner *room, row_box *b) {
     vfloat limit = v_all(bound_scores(p, room, b));
     divider by = new_divider(room);
     for (int64_t first = 0, count = b->centroid_count; first < count; first += WIDTH)
@@ -166,18 +166,18 @@ static void prune_box(const panel *p, const pruner *room, box *b) {
     b->centroid_count = finish_dividing(&by, room, room->centroids);
 }
 
-KM_FN bool is_worth_splitting(const box *b) {
+KM_FN bool is_worth_splitting(const row_box *b) {
     return b->centroid_count > FEW_BOX_CENTROIDS && b->row_count > FEW_BOX_ROWS &&
            b->depth < MOST_BOX_DEPTH;
 }
 
-static void assign_box(worker *w, const pruner *room, box b) {
+static void assign_box(worker *w, const pruner *room, row_box b) {
     const panel *p = w->panel;
     if (!b.row_count)
         return;
     prune_box(p, room, &b);
     if (is_worth_splitting(&b)) {
-        box other = split_box(p, room, &b);
+        row_box other = split_box(p, room, &b);
         assign_box(w, room, b);
         assign_box(w, room, other);
         return;

@@ -11,8 +11,8 @@ KM_FN void widen_all(km_type type, const char *from, int64_t count, float *to) {
 }
 
 /* Up to WIDTH of (value - center) / scale from column j, or of value / length for a null center. */
-KM_FN void divide(km_type type, const void *from, const double *center, const double *scale,
-                  double length, int64_t j, int64_t count, void *to) {
+KM_FN void divide_vector(km_type type, const void *from, const double *center, const double *scale,
+                         double length, int64_t j, int64_t count, void *to) {
     vdouble half[2] = {{0}};
     UNROLLED
     for (int h = 0; h < 2; h++) {
@@ -33,9 +33,9 @@ KM_FN void divide(km_type type, const void *from, const double *center, const do
 KM_FN void divide_all(km_type type, const void *from, const double *center, const double *scale,
                       double length, int64_t j, int64_t count, void *to) {
     for (; j + WIDTH <= count; j += WIDTH)
-        divide(type, from, center, scale, length, j, WIDTH, to);
+        divide_vector(type, from, center, scale, length, j, WIDTH, to);
     if (j < count)
-        divide(type, from, center, scale, length, j, count - j, to);
+        divide_vector(type, from, center, scale, length, j, count - j, to);
 }
 
 /* Normalises whole vectors by float32 products just under and just over the quotient, which nearly
@@ -52,7 +52,7 @@ KM_FN int64_t multiply_floats(const float *from, double length, int64_t count, f
         vfloat x = v_load_floats(from + j, WIDTH);
         vfloat low = v_fma(x, v_all(most), x * under), high = v_fma(x, v_all(most), x * over);
         if (v_lanes((low != high) | ((v_abs(low) < 0x1p-100F) & (x != 0))))
-            divide(KM_FLOAT32, from, NULL, NULL, length, j, WIDTH, to);
+            divide_vector(KM_FLOAT32, from, NULL, NULL, length, j, WIDTH, to);
         else
             v_store_floats(to + j, low);
     }
