@@ -13,8 +13,8 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/main.cpp
 
 # Catch2 and the standard headers are parsed once for all the suites.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tests/headers.cxx CONTENT "")
-add_library(km_test_headers OBJECT ${PROJECT_BINARY_DIR}/tests/headers.cxx)
-target_link_libraries(km_test_headers PRIVATE km_flags Catch2::Catch2)
+add_executable(km_test_headers ${PROJECT_BINARY_DIR}/tests/headers.cxx)
+target_link_libraries(km_test_headers PRIVATE km_test_main)
 target_compile_options(km_test_headers PRIVATE -O1)
 target_precompile_headers(km_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/test.hpp
                           <algorithm> <cmath> <functional> <map> <random> <sstream> <thread>)

@@ -15,6 +15,10 @@ KM_FN int64_t km_type_bytes(km_type type) {
     return type == KM_FLOAT64 ? 8 : type == KM_FLOAT32 ? 4 : type <= KM_BFLOAT16 ? 2 : 1;
 }
 
+KM_FN bool km_is_whole_byte(km_type type) {
+    return type == KM_INT8 || type == KM_UINT8;
+}
+
 /* The most significant bits that a value has. */
 KM_FN int km_precision(km_type type) {
     return type == KM_FLOAT64 ? 53 : type == KM_FLOAT32 ? 24 : type == KM_FLOAT16 ? 11 : 8;

@@ -6,8 +6,9 @@
 
 typedef struct km_rule {
     km_stop stop;
-    double limit; /* a distance, or for KM_STOP_VARIANCE a sum of squared ones */
-    bool refill;  /* empty clusters are refilled */
+    double limit;  /* a distance, or for KM_STOP_VARIANCE a sum of squared ones */
+    bool refill;   /* empty clusters are refilled */
+    double enough; /* a movement over this and within `limit` only has the pipeline take a look */
 } km_rule;
 
 /* What one update did. */
@@ -27,15 +28,9 @@ typedef struct km_run {
 } km_run;
 
 /* "No label changed" needs no test of its own: the same labels give the same exact sums, and so a
- * movement of 0. Only a refill can break that, and the refill looks out for it. */
+ * movement of 0, unless a refill still has a point to move. */
 KM_FN bool km_converged(const km_rule *rule, double movement) {
     return (rule->stop == KM_STOP_DISTANCE ? sqrt(movement) : movement) <= rule->limit;
-}
-
-/* The movement that rounding alone can give a centroid of length 1. */
-KM_FN double km_unit_noise(km_type type, km_stop stop) {
-    double way = type == KM_FLOAT32 ? 0x1p-21 : 0x1p-50;
-    return stop == KM_STOP_DISTANCE ? way : way * way;
 }
 
 /* The end of an iteration, in every loop. True when the update stands, so that the caller swaps

@@ -17,8 +17,7 @@ typedef struct loop {
      * stay as the engine left them, since it may be adding to them from one pass to the next. */
     int64_t *host_totals, *totals;
 #ifdef KM_HAVE_EXTRAS
-    km_refill_memory refills;
-    km_reviewer reviewer;
+    km_descent refills, reviews;
 #endif
 } loop;
 
@@ -67,8 +66,7 @@ static void look(loop *lloyd) {
         if (lloyd->data->job->options.ranks == 1)
             km_copy(lloyd->model.ws, totals_of(lloyd), lloyd->model.sums,
                     km_sum_bytes(&lloyd->model));
-        cycles = km_refill(lloyd->data, &lloyd->model, lloyd->run.iterations, &lloyd->refills,
-                           lloyd->totals);
+        cycles = km_refill(lloyd->data, &lloyd->model, &lloyd->refills, lloyd->totals);
         km_step step = {update_and_converge(lloyd, lloyd->totals).movement, 0};
         km_take_step(&lloyd->run, lloyd->rule, step);
         km_swap_centroids(&lloyd->model);
@@ -76,7 +74,7 @@ static void look(loop *lloyd) {
     if (cycles)
         lloyd->run.converged = true;
     else
-        km_review(&lloyd->reviewer, lloyd->data, &lloyd->model, lloyd->rule, &lloyd->run);
+        km_review(&lloyd->reviews, lloyd->data, &lloyd->model, lloyd->rule, &lloyd->run);
 }
 #endif
 
@@ -156,7 +154,7 @@ static double mean_variance(km_data *data) {
 
     job->charged_phase = &job->report->prepare_ms;
     data->ignores_weights = true;
-    loop lloyd = {.data = data, .rule = &(km_rule){KM_STOP_DISTANCE, 0, false}, .max_iter = 1};
+    loop lloyd = {.data = data, .rule = &(km_rule){KM_STOP_DISTANCE, 0, false, 0}, .max_iter = 1};
     km_outcome one = run(&lloyd, mean, 1, false);
     data->ignores_weights = false;
     job->charged_phase = NULL;
@@ -167,12 +165,12 @@ static double mean_variance(km_data *data) {
 
 km_rule km_rule_for(km_data *data) {
     const km_options *options = &data->job->options;
-    km_rule rule = {options->stop, options->tol, options->empty == KM_EMPTY_REFILL};
-    if (options->tol == KM_TOL_AUTO)
-        rule.limit = INFINITY;
-    else if (rule.stop == KM_STOP_VARIANCE && rule.limit > 0 && options->max_iter)
-        rule.limit *= mean_variance(data);
-    if (options->metric == KM_METRIC_COSINE)
-        rule.limit = fmax(rule.limit, km_unit_noise(km_real_type(data->points.type), rule.stop));
+    double limit = options->tol == KM_TOL_AUTO ? 0 : options->tol;
+    if (options->stop == KM_STOP_VARIANCE && limit > 0 && options->max_iter)
+        limit *= mean_variance(data);
+    km_rule rule = {options->stop, limit, options->empty == KM_EMPTY_REFILL, limit};
+#ifdef KM_HAVE_EXTRAS
+    rule.limit = km_first_limit(data, &rule);
+#endif
     return rule;
 }

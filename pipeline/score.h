@@ -10,7 +10,21 @@ void km_assign(km_data *data, km_model *model);
 /* Sets `nearest` from the labels, and returns the inertia over all ranks. */
 km_exact km_measure(km_data *data, km_model *model);
 
-/* Both, for centroids[k][d] on the device. */
+/* The inertias that were seen at some points of a run. Zero it at the start. */
+typedef struct km_descent {
+    bool begun;
+    km_exact last;
+} km_descent;
+
+/* Takes the next, and says whether it failed to fall. */
+static inline bool km_has_stalled(km_descent *descent, km_exact inertia) {
+    bool stalled = descent->begun && km_exact_compare(&inertia, &descent->last) >= 0;
+    descent->begun = true;
+    descent->last = inertia;
+    return stalled;
+}
+
+/* km_assign and km_measure, for centroids[k][d] on the device. */
 km_exact km_score(km_data *data, const void *centroids, int64_t k);
 
 /* How many rows may meet every centroid before the caller has to be heard again. */

@@ -3,9 +3,9 @@
 add_library(km_cuda OBJECT
   context.c device.c pinning.c staging.c
   basic.cu gather.cu shmem.cu update.cu
-  fused/advance.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu fused/nearest.cu
-  fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu fused/settle.cu
-  fused/small_loop.cu fused/spatial.cu fused/tally.cu)
+  fused/advance.cu fused/distances.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu
+  fused/nearest.cu fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu
+  fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu)
 target_link_libraries(km_cuda PRIVATE km_flags ${km_libraries})
 
 # Code for sm_90a runs on compute capability 9.0 alone, so it is built apart and chosen at run time.

@@ -115,15 +115,6 @@ static void breathe_out(lungs *l, int64_t depth) {
     km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
 }
 
-/* The root mean square error, by weight. */
-static double spread_of(lungs *l, const km_exact *inertia) {
-    double weight = 0;
-    km_tally(l->data, KM_TALLY_WEIGHT, NULL, l->k, l->scores);
-    for (int64_t c = 0; c < l->k; c++)
-        weight += l->scores[c];
-    return sqrt(km_exact_round(inertia) / weight);
-}
-
 static void jolt(lungs *l, const void *best, double spread) {
     km_model *model = &l->model;
     km_fetch(model->ws, l->host, best, km_centroid_bytes(model));
@@ -176,7 +167,7 @@ km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km
     km_copy(ws, l.model.centroids, centroids, k * km_bytes_a_centroid(data));
 
     job->charged_phase = &job->report->loop_ms;
-    double spread = km_ok(ws) ? spread_of(&l, &inertia) : 0;
+    double spread = sqrt(km_exact_round(&inertia) / km_total_weight(data, k));
     for (int64_t depth = deepest; depth > 0 && km_exact_length(&inertia) && km_ok(ws);) {
         breathe_in(&l, depth, spread);
         km_lloyd(data, l.model.centroids, k + depth, rule);

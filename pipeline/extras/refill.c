@@ -2,21 +2,6 @@
 
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/select.h"
-#include "pipeline/score.h"
-
-/* A refill lowers the inertia unless it only follows rounding errors, and its clusters keep their
- * new points unless those have twins. */
-static bool has_stalled(km_data *data, km_model *model, int64_t iteration, km_refill_memory *memory,
-                        const int64_t *members) {
-    km_exact inertia = km_measure(data, model);
-    bool stalled = memory->iteration >= 0 &&
-                   (km_exact_compare(&inertia, &memory->inertia) >= 0 ||
-                    (memory->iteration == iteration - 1 &&
-                     !memcmp(memory->members, members, (size_t)model->k * sizeof *members)));
-    memcpy(memory->members, members, (size_t)model->k * sizeof *members);
-    *memory = (km_refill_memory){memory->members, iteration, inertia};
-    return stalled;
-}
 
 /* Keeps the first `wanted` rows that are not their cluster's last, and returns how many. */
 static int64_t pass_over_last_members(int64_t *rows, int32_t *donors, int64_t count,
@@ -66,19 +51,15 @@ static void fill_clusters(km_data *data, km_model *model, int64_t *members, int6
         move_rows(data, model, rows, donors, empty, count, sums);
 }
 
-bool km_refill(km_data *data, km_model *model, int64_t iteration, km_refill_memory *memory,
-               int64_t *sums) {
+bool km_refill(km_data *data, km_model *model, km_descent *refills, int64_t *sums) {
     km_workspace *ws = model->ws;
-    int64_t bytes = sizeof *sums, entries = model->layout.entries;
-    if (!memory->members)
-        *memory = (km_refill_memory){km_alloc_host(ws, model->k * bytes), .iteration = -1};
     km_mark mark = km_take_mark(ws);
+    bool stalled = km_has_stalled(refills, km_measure(data, model));
+    int64_t bytes = sizeof *sums, entries = model->layout.entries;
     int64_t *members = km_alloc_host(ws, model->k * bytes);
-    bool stalled = false;
     if (km_ok(ws)) {
         km_transfer last_entries = {members, sums + entries - 1, entries * bytes, bytes, model->k};
         ws->device->gather(ws, &last_entries, NULL);
-        stalled = has_stalled(data, model, iteration, memory, members);
         fill_clusters(data, model, members, sums);
     }
     km_release(ws, mark);

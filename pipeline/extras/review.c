@@ -1,7 +1,7 @@
 #include "pipeline/extras/review.h"
 
 #include "pipeline/extras/gather.h"
-#include "pipeline/score.h"
+#include "pipeline/extras/tally.h"
 
 #include <stdlib.h>
 
@@ -16,6 +16,18 @@ static bool may_cycle(const km_data *data) {
     return data->points.weights || data->job->options.metric == KM_METRIC_COSINE;
 }
 
+/* The summed movement that rounding alone may give centroids of length 1. */
+static double noise_of(const km_data *data) {
+    const km_options *options = &data->job->options;
+    if (options->metric != KM_METRIC_COSINE || options->stop != KM_STOP_VARIANCE)
+        return 0;
+    return km_real_type(data->points.type) == KM_FLOAT32 ? 0x1p-42 : 0x1p-100;
+}
+
+double km_first_limit(const km_data *data, const km_rule *rule) {
+    return data->job->options.tol == KM_TOL_AUTO ? INFINITY : fmax(rule->enough, noise_of(data));
+}
+
 static int64_t next_cycle_check(int64_t iteration) {
     int64_t power = INT64_C(1) << km_bit_length((uint64_t)iteration);
     return KM_MAX(power, FIRST_CYCLE_CHECK);
@@ -27,45 +39,66 @@ int64_t km_next_review(const km_data *data, const km_rule *rule, const km_run *r
     return may_cycle(data) ? next_cycle_check(run->iterations) : INT64_MAX;
 }
 
-static int compare_numbers(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+typedef struct probe {
+    double error, weight;
+} probe;
+
+static int compare_probes(const void *left, const void *right) {
+    const probe *a = left, *b = right;
+    if (a->error != b->error)
+        return a->error < b->error ? -1 : 1;
+    return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
-/* The lower median of `nearest` over evenly spaced rows, but for those of distance or weight 0. */
-static double typical_error(km_data *data) {
-    km_workspace *ws = data->job->ws;
-    km_mark mark = km_take_mark(ws);
+/* The lower median, by weight, of `nearest` over evenly spaced rows, but for those at distance 0.
+ */
+static double median_error(km_data *data) {
     int64_t rows[PROBES], count = 0, kept = 0;
     for (int64_t row = 0; row < data->total; row += km_ceil_div(data->total, PROBES))
         rows[count++] = row;
-    double *errors = km_gather_column(data, KM_NEAREST, rows, count), typical = 0;
+    const double *errors = km_gather_column(data, KM_NEAREST, rows, count);
     const double *weights = km_gather_column(data, KM_WEIGHTS, rows, count);
-    for (int64_t i = 0; errors && i < count; i++)
-        if (errors[i] > 0 && km_counts(weights ? weights + i : NULL))
-            errors[kept++] = errors[i];
-    if (kept) {
-        qsort(errors, (size_t)kept, sizeof *errors, compare_numbers);
-        typical = errors[(kept - 1) / 2];
+    probe probes[PROBES];
+    double total = 0, before = 0;
+    for (int64_t i = 0; errors && i < count; i++) {
+        probes[kept] = (probe){errors[i], km_weighted(weights, i, 1)};
+        if (errors[i] > 0 && probes[kept].weight > 0)
+            total += probes[kept++].weight;
     }
-    km_release(ws, mark);
+    qsort(probes, (size_t)kept, sizeof *probes, compare_probes);
+    for (int64_t i = 0; i < kept; i++) {
+        before += probes[i].weight;
+        if (2 * before >= total)
+            return probes[i].error;
+    }
+    return 0;
+}
+
+/* A few rows of great weight may slip between the probes, but they show in the mean. */
+static double typical_error(km_data *data, int64_t k, const km_exact *inertia) {
+    km_mark mark = km_take_mark(data->job->ws);
+    double typical = median_error(data);
+    if (data->points.weights)
+        typical = fmin(typical, km_exact_round(inertia) / km_total_weight(data, k));
+    km_release(data->job->ws, mark);
     return typical;
 }
 
-void km_review(km_reviewer *reviewer, km_data *data, km_model *model, km_rule *rule, km_run *run) {
-    bool is_default = data->job->options.tol == KM_TOL_AUTO && rule->stop == KM_STOP_VARIANCE;
-    double noise = model->spherical ? km_unit_noise(model->type, rule->stop) : 0;
-    if (is_default && run->converged && run->movement > noise) {
-        km_measure(data, model);
-        double limit = SHARE * (double)model->k * typical_error(data);
-        run->converged = run->movement <= limit;
-        rule->limit = fmax(limit / 2, noise); /* so that the next measurement mostly agrees */
+void km_review(km_descent *reviews, km_data *data, km_model *model, km_rule *rule, km_run *run) {
+    bool is_default = data->job->options.tol == KM_TOL_AUTO;
+    bool in_doubt = run->converged && rule->stop == KM_STOP_VARIANCE &&
+                    run->movement > (is_default ? 0 : rule->enough);
+    bool is_due = may_cycle(data) && run->iterations == next_cycle_check(run->iterations - 1);
+    if (!in_doubt && (run->converged || !is_due))
+        return;
+
+    km_exact inertia = km_measure(data, model);
+    if (in_doubt && is_default) {
+        rule->enough = SHARE * (double)model->k * typical_error(data, model->k, &inertia);
+        rule->limit =
+            fmax(rule->enough / 2, noise_of(data)); /* so that the next look mostly agrees */
     }
-    if (may_cycle(data) && !run->converged &&
-        run->iterations == next_cycle_check(run->iterations - 1)) {
-        km_exact inertia = km_measure(data, model);
-        run->converged =
-            reviewer->has_inertia && km_exact_compare(&inertia, &reviewer->inertia) >= 0;
-        *reviewer = (km_reviewer){true, inertia};
-    }
+    run->converged = in_doubt && run->movement <= rule->enough;
+    if (!run->converged && (is_due || run->movement <= noise_of(data)))
+        run->converged = km_has_stalled(reviews, inertia);
 }

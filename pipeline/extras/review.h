@@ -2,19 +2,16 @@
 #ifndef KM_PIPELINE_EXTRAS_REVIEW_H
 #define KM_PIPELINE_EXTRAS_REVIEW_H
 
-#include "pipeline/data.h"
+#include "pipeline/score.h"
 
-/* What a run remembers between reviews. Zero it at the start. */
-typedef struct km_reviewer {
-    bool has_inertia;
-    km_exact inertia;
-} km_reviewer;
+/* The limit with which a restart begins, for a rule whose `enough` is set. */
+double km_first_limit(const km_data *data, const km_rule *rule);
 
 /* The next iteration after which km_review must be called, unless the run converges first. */
 int64_t km_next_review(const km_data *data, const km_rule *rule, const km_run *run);
 
 /* After an iteration: measures the default rule's limit when that is due, and ends a run that only
  * cycles. It may change run->converged either way. */
-void km_review(km_reviewer *reviewer, km_data *data, km_model *model, km_rule *rule, km_run *run);
+void km_review(km_descent *reviews, km_data *data, km_model *model, km_rule *rule, km_run *run);
 
 #endif

@@ -41,3 +41,14 @@ void km_tally(km_data *data, km_tallied what, const void *centroids, int64_t k, 
         totals[c] = km_exact_round(&on_host[c]);
     km_release(ws, mark);
 }
+
+double km_total_weight(km_data *data, int64_t k) {
+    km_workspace *ws = data->job->ws;
+    km_mark mark = km_take_mark(ws);
+    double *weights = km_alloc_host(ws, k * (int64_t)sizeof *weights), total = 0;
+    km_tally(data, KM_TALLY_WEIGHT, NULL, k, weights);
+    for (int64_t c = 0; c < k && km_ok(ws); c++)
+        total += weights[c];
+    km_release(ws, mark);
+    return total;
+}

@@ -13,4 +13,7 @@ typedef enum km_tallied {
 /* totals[k], on the host, are the exact sums, rounded once. Only the rival needs centroids. */
 void km_tally(km_data *data, km_tallied what, const void *centroids, int64_t k, double *totals);
 
+/* The sum of the k totals of KM_TALLY_WEIGHT, in order. */
+double km_total_weight(km_data *data, int64_t k);
+
 #endif

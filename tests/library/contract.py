@@ -94,39 +94,51 @@ class Stop:
     def __init__(self, p, rows, weights):
         self.p, self.rows, self.weights = p, rows, weights
         self.refilled = self.checked = None
-        way = 2.0 ** (-21 if p.bits == 32 else -50) if p.cosine else 0.0
-        self.noise = way if p.lab_rule else way * way
-        self.limit = math.inf if p.tol is None else p.tol
-        if p.tol is not None and not p.lab_rule:
+        self.noise = 0.0
+        if p.cosine and not p.lab_rule:
+            self.noise = 2.0 ** (-42 if p.bits == 32 else -100)
+        self.enough = p.tol or 0.0
+        if p.tol and not p.lab_rule:
             centre = mean(rows, [1.0] * len(rows), p.bits)
             squares = math.fsum(distance(row, centre) for row in rows)
-            self.limit *= squares / (len(rows) * len(centre))
-        self.limit = max(self.limit, self.noise)
+            self.enough *= squares / (len(rows) * len(centre))
+        self.limit = math.inf if p.tol is None else max(self.enough, self.noise)
 
-    def errors(self, labels, centroids):
-        return [distance(row, centroids[c]) for row, c in zip(self.rows, labels, strict=True)]
+    def at_refill(self, nearest):
+        last, self.refilled = self.refilled, sum(terms(self.weights, nearest))
+        return last is not None and self.refilled >= last
 
-    def at_refill(self, iteration, labels, nearest):
-        members = sorted(label for label, w in zip(labels, self.weights, strict=True) if w)
-        last, self.refilled = self.refilled, (iteration, members, sum(terms(self.weights, nearest)))
-        return last and (self.refilled[2] >= last[2] or last[:2] == (iteration - 1, members))
+    def typical_error(self, labels, errors, inertia):
+        probes = list(zip(errors, self.weights, strict=True))[:: math.ceil(len(errors) / 255)]
+        probes = [(e, w) for e, w in probes if e and w]
+        *_, total = accumulate((w for _, w in probes), initial=0.0)
+        probes.sort()
+        sums = zip(probes, accumulate(w for _, w in probes), strict=True)
+        median = next((e for (e, _), before in sums if 2 * before >= total), 0.0)
+        if not self.p.weights:
+            return median
+        pairs = list(zip(labels, self.weights, strict=True))
+        *_, weight = accumulate(math.fsum(w for c, w in pairs if c == k) for k in range(self.p.k))
+        return min(median, float(inertia) / weight)
 
-    def by_movement(self, labels, old, new):
+    def after_update(self, iteration, labels, old, new):
         movements = list(map(distance, old, new))
         movement = math.sqrt(max(movements)) if self.p.lab_rule else math.fsum(movements)
-        if self.p.tol is not None or not self.noise < movement <= self.limit:
-            return movement <= self.limit
-        probes = list(zip(self.errors(labels, new), self.weights, strict=True))
-        errors = sorted(e for e, w in probes[:: math.ceil(len(probes) / 255)] if e and w)
-        limit = 2e-5 * self.p.k * (errors[(len(errors) - 1) // 2] if errors else 0)
-        self.limit = max(limit / 2, self.noise)
-        return movement <= limit
-
-    def by_inertia(self, iteration, labels, new):
-        if not (self.p.weights or self.p.cosine) or iteration < 16 or iteration.bit_count() > 1:
+        errors = [distance(row, new[c]) for row, c in zip(self.rows, labels, strict=True)]
+        inertia = sum(terms(self.weights, errors))
+        if movement <= self.limit:
+            if self.p.tol is None and movement:
+                self.enough = 2e-5 * self.p.k * self.typical_error(labels, errors, inertia)
+                self.limit = max(self.enough / 2, self.noise)
+            if movement <= self.enough:
+                return True
+        is_due = (
+            (self.p.weights or self.p.cosine) and iteration >= 16 and iteration.bit_count() == 1
+        )
+        if not is_due and movement > self.noise:
             return False
-        last, self.checked = self.checked, sum(terms(self.weights, self.errors(labels, new)))
-        return last is not None and self.checked >= last
+        last, self.checked = self.checked, inertia
+        return last is not None and inertia >= last
 
 
 def lloyd(p, rows, weights, centroids):
@@ -137,14 +149,10 @@ def lloyd(p, rows, weights, centroids):
         labels, nearest = assign(rows, centroids)
         members = [[i for i, w in enumerate(weights) if w and labels[i] == c] for c in range(p.k)]
         if not p.keep and not all(members):
-            converged = stop.at_refill(iterations, labels, nearest)
+            converged = stop.at_refill(nearest)
             refill(members, labels, nearest, weights)
         new = [updated(p, rows, weights, *pair) for pair in zip(members, centroids, strict=True)]
-        converged = (
-            converged
-            or stop.by_movement(labels, centroids, new)
-            or stop.by_inertia(iterations, labels, new)
-        )
+        converged = converged or stop.after_update(iterations, labels, centroids, new)
         centroids = new
     labels, nearest = assign(rows, centroids)
     return Result(centroids, labels, sum(terms(weights, nearest)), iterations, converged)

@@ -49,6 +49,44 @@ ENGINES_CASE("far outliers do not end a run", "[defaults]") {
     }
 }
 
+ENGINES_CASE("rows of little weight do not end a run", "[defaults]") {
+    const engine fused = {KM_ENGINE_FUSED, engines[0].device};
+    for (int64_t gap :
+         {3, 101}) { // from one heavy row to the next; the probes miss the second kind
+        problem p = with_defaults(noise(255 * 101, 2, 12));
+        p.weights = table(p.n, 1, [&](int64_t i, auto) { return i % gap == 1 ? 1 : 1e-12; });
+        for (int64_t i = 0; i < p.n * p.d; i++)
+            p.rows[i] *= p.weights[i / p.d] == 1 ? 1 : 1000;
+        p.options.refine = 0;
+        const double inertia = report_of(p, fused).inertia;
+        p.options.tol = 0;
+        CHECK(inertia <= 1.005 * report_of(p, fused).inertia);
+    }
+}
+
+ENGINES_CASE("a refill that a twin undoes does not end a run", "[defaults]") {
+    problem p = with_defaults(
+        {102, 1, 3, table(102, 1, [](int64_t i, auto) { return i < 2 ? 0 : 98 + i; })});
+    p.start = {-90, 150, 1000};
+    for (const engine &on : with_seq(engines)) {
+        const km_report report = report_of(p, on);
+        CHECK(report.clusters_used == 3);
+        CHECK(report.inertia <= 20850);
+    }
+}
+
+ENGINES_CASE("cosine goes on while small coordinates still move", "[defaults]") {
+    problem p = noise(2000, 3, 16);
+    for (int64_t i = 0; i < p.n; i++)
+        p.rows[i * p.d] = 1e7;
+    p = with_defaults(started(p));
+    p.options.metric = KM_METRIC_COSINE;
+    for (const engine &on : with_seq(engines)) {
+        const double inertia = report_of(p, on).inertia;
+        CHECK(inertia <= 1.005 * report_of(p, on, KM_FLOAT64).inertia);
+    }
+}
+
 ENGINES_CASE("cosine on parallel rows stops at once", "[defaults]") {
     problem p = with_defaults({3, 2, 2, {1, 5, 3, 15, 5, 25}});
     p.options.metric = KM_METRIC_COSINE;

@@ -51,6 +51,34 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
     compare_as(KM_FLOAT32, {fused}, p);
 }
 
+TEST_CASE("shared memory: 8-bit rows, held in registers or not", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    for (int64_t d : {70, 200})
+        two_iterations({fused}, KM_FLOAT32, started(narrowed(noise(300, d, 260), KM_UINT8)));
+}
+
+TEST_CASE("shared memory: the cosine metric in each loop", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    for (problem p : {noise(200, 9, 3), noise(300, 32, 129), noise(200, 70, 9)}) {
+        p.options.metric = KM_METRIC_COSINE;
+        two_iterations({fused}, KM_FLOAT32, started(p));
+    }
+}
+
+TEST_CASE("shared memory: the nearest few, distances and tallies", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    problem p = noise(130, 40, 600);
+    p.start = noise(p.k, p.d, 0).rows;
+    for (int64_t m : {8, 40}) {
+        p.m = m;
+        compare_as(KM_FLOAT32, {fused}, p, call::nearest);
+    }
+    compare_as(KM_FLOAT64, {fused}, started(noise(70, 40, 35)), call::distances);
+    p = noise(300, 3, 20); // its candidates' weights are tallied
+    p.options.init = KM_INIT_SCALABLE;
+    compare_as(KM_FLOAT32, {fused}, p, call::seed);
+}
+
 TEST_CASE("shared memory: k-means++ in one launch", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
     for (int64_t trials : {3, 4, 16}) {

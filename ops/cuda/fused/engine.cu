@@ -211,6 +211,7 @@ void km_cuda_fused_stages(km_stages *stages) {
     stages->count = km::count;
     stages->lower = km::lower;
     stages->nearest = km::nearest;
+    stages->distances = km::distances;
     stages->move = km::move;
     stages->tally = km::tally;
     stages->iterate = km::iterate;

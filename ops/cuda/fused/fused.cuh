@@ -20,6 +20,7 @@ void count(km_model *model, km_chunk *chunk, int64_t *sizes);
 void lower(km_model *model, km_chunk *chunk, const void *centre, km_exact *total);
 void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m, int32_t *labels,
              double *distances);
+void distances(km_model *model, km_chunk *chunk, void *out);
 void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);
 void tally(km_model *model, km_chunk *chunk, const double *values, int64_t step, km_exact *sums);
 int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,

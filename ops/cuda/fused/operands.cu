@@ -43,7 +43,7 @@ __global__ void find_centre(Reader rows, km_chunk chunk, int d, T *centre) {
 
     // Whole numbers keep bytes exact. Bytes that are standardised and normalised can take no
     // centre, and need none.
-    bool bytes = km_type_bytes(chunk.rows.type) == 1;
+    bool bytes = km_is_whole_byte(chunk.rows.type);
     double mean = bytes && !km_is_scaled(&chunk.rows) ? rint(sum / count) : sum / count;
     if (rank_of(&means[0][lane_number()], warp_size, sample) == samples / 2)
         centre[j] = bytes && chunk.rows.center && chunk.rows.lengths ? 0 : T(mean);

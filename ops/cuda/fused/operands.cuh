@@ -227,7 +227,7 @@ frame choose_frame(km_model *model, const km_chunk *chunk);
 
 // Whether a copy of such rows that is to last takes the form of bytes.cuh.
 inline bool stays_bytes(const km_model *model, const km_rows &rows) {
-    return km_type_bytes(rows.type) == 1 && model->d > slab_width;
+    return km_is_whole_byte(rows.type) && model->d > slab_width;
 }
 
 inline int64_t packed_row_bytes(const km_model *model, bool bytes) {
