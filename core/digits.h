@@ -27,6 +27,13 @@ KM_FN km_range km_range_union(km_range a, km_range b) {
     return range;
 }
 
+KM_FN km_range km_range_of_point(km_point point, int64_t d) {
+    km_range range = km_range_empty();
+    for (int64_t j = 0; j < d; j++)
+        range = km_range_union(range, km_range_of(km_coordinate(point, j)));
+    return range;
+}
+
 /* What is known of some weights. One that is below 0 counts as NaN. */
 typedef struct km_census {
     km_range range;

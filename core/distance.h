@@ -68,8 +68,7 @@ typedef struct km_match {
     int32_t label;
 } km_match;
 
-/* The nearest of centroids[k][d] to a point, the lowest index on a tie. */
-KM_FN km_match km_nearest(km_point point, const void *centroids, int64_t k, int64_t d) {
+KM_FN km_match km_nearest_as(km_point point, const void *centroids, int64_t k, int64_t d) {
     km_match best = {DBL_MAX, 0};
     for (int32_t c = 0; c < k; c++) {
         const void *centroid = km_row(km_real_type(point.type), centroids, d, c);
@@ -80,6 +79,16 @@ KM_FN km_match km_nearest(km_point point, const void *centroids, int64_t k, int6
         }
     }
     return best;
+}
+
+/* The nearest of centroids[k][d] to a point, the lowest index on a tie. The branches give each
+ * plain type a loop of its own. */
+KM_FN km_match km_nearest(km_point point, const void *centroids, int64_t k, int64_t d) {
+    if (km_is_plain(point) && point.type == KM_FLOAT32)
+        return km_nearest_as(km_point_of(KM_FLOAT32, point.values), centroids, k, d);
+    if (km_is_plain(point))
+        return km_nearest_as(km_point_of(KM_FLOAT64, point.values), centroids, k, d);
+    return km_nearest_as(point, centroids, k, d);
 }
 
 /* A point's length. It is NaN when that is 0, or when the library refuses one of the values. */

@@ -65,7 +65,8 @@ KM_FN double km_scaled(km_point point, int64_t j, double value) {
 }
 
 KM_FN double km_coordinate(km_point point, int64_t j) {
-    return km_scaled(point, j, km_load(point.type, point.values, j));
+    return km_is_plain(point) ? km_load_real(point.type, point.values, j)
+                              : km_scaled(point, j, km_load(point.type, point.values, j));
 }
 
 /* Writes the point's d coordinates to a real array. */

@@ -13,11 +13,8 @@ static void lengths(km_model *model, km_chunk *chunk, double *out) {
 
 static km_range scan(km_model *model, km_chunk *chunk) {
     km_range range = km_range_empty();
-    for (int64_t i = 0; i < chunk->n; i++) {
-        km_point point = km_point_at(&chunk->rows, i);
-        for (int64_t j = 0; j < model->d; j++)
-            range = km_range_union(range, km_range_of(km_coordinate(point, j)));
-    }
+    for (int64_t i = 0; i < chunk->n; i++)
+        range = km_range_union(range, km_range_of_point(km_point_at(&chunk->rows, i), model->d));
     return range;
 }
 

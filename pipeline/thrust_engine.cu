@@ -141,7 +141,7 @@ static void lengths(km_model *m, km_chunk *chunk, double *out) {
 }
 
 static km_range scan(km_model *m, km_chunk *chunk) {
-    return range_of(m->ws, range_of_cell{{*m, *chunk}}, chunk->n * m->d);
+    return range_of(m->ws, range_of_row{{*m, *chunk}}, chunk->n);
 }
 
 static km_census weigh(km_model *m, km_chunk *chunk) {
@@ -150,8 +150,7 @@ static km_census weigh(km_model *m, km_chunk *chunk) {
 }
 
 static void gather(km_model *m, km_chunk *chunk, void *out) {
-    thrust::for_each(on(m->ws), counter(0), counter(chunk->n * m->d),
-                     store_cell{{*m, *chunk}, out});
+    thrust::for_each(on(m->ws), counter(0), counter(chunk->n), store_row{{*m, *chunk}, out});
 }
 
 // The places and totals of three digits, and a sort of 64-bit keys with their rows.

@@ -38,17 +38,14 @@ struct length_of_row : rows_and_centroids {
     KM_FUNCTOR double operator()(int64_t i) const { return km_length(point(i), model.d); }
 };
 
-// These two take one of the n * d cells.
-struct range_of_cell : rows_and_centroids {
-    KM_FUNCTOR km_range operator()(int64_t cell) const {
-        return km_range_of(km_coordinate(point(cell / model.d), cell % model.d));
-    }
+struct range_of_row : rows_and_centroids {
+    KM_FUNCTOR km_range operator()(int64_t i) const { return km_range_of_point(point(i), model.d); }
 };
 
-struct store_cell : rows_and_centroids {
+struct store_row : rows_and_centroids {
     void *out;
-    KM_FUNCTOR void operator()(int64_t cell) const {
-        km_store(model.type, out, cell, km_coordinate(point(cell / model.d), cell % model.d));
+    KM_FUNCTOR void operator()(int64_t i) const {
+        km_read_point(point(i), model.d, km_centroid(&model, out, i));
     }
 };
 

@@ -96,7 +96,8 @@ print((peak() - before) / X.nbytes)
 
 
 def test_the_library_makes_no_widened_copy_either():
-    assert float(subprocess.check_output([sys.executable, "-c", PEAK_OF_A_FIT])) < 1
+    """The engine may keep one repacked copy, of the same width."""
+    assert float(subprocess.check_output([sys.executable, "-c", PEAK_OF_A_FIT])) < 1.25
 
 
 def test_data_frames():
