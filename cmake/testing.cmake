@@ -6,10 +6,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(km_test_main STATIC ${PROJECT_SOURCE_DIR}/tests/support/main.cpp)
 target_link_libraries(km_test_main PUBLIC km_flags Catch2::Catch2)
-# Catch2 2 is compiled here, slowly when optimised or sanitized. A source's options come last, so
-# these win.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/main.cpp
-                            PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+target_compile_options(km_test_main PRIVATE -O0) # Catch2 2 is compiled here, slowly if optimised
 
 # Catch2 and the standard headers are parsed once for all the suites.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tests/headers.cxx CONTENT "")
@@ -18,6 +15,9 @@ target_link_libraries(km_test_headers PRIVATE km_test_main)
 target_compile_options(km_test_headers PRIVATE -O1)
 target_precompile_headers(km_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/test.hpp
                           <algorithm> <cmath> <functional> <map> <random> <sstream> <thread>)
+
+# The sanitizers are for the product. They still guard the heap arrays that a test hands to it.
+set_target_properties(km_test_main km_test_headers PROPERTIES KM_UNCHECKED ON)
 
 # km_add_test(<name> [GPU] COMMAND <command>...)
 function(km_add_test name)
@@ -38,6 +38,7 @@ function(km_add_catch_test name)
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE km_test_main ${arg_LIBRARIES})
   target_compile_options(test-${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  set_target_properties(test-${name} PROPERTIES KM_UNCHECKED ON)
   target_precompile_headers(test-${name} REUSE_FROM km_test_headers)
   km_add_test(${name} COMMAND test-${name} "~[gpu]~[data]")
   if(arg_GPU)

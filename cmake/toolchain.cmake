@@ -83,10 +83,12 @@ target_compile_options(km_flags INTERFACE
 
 if(KEYMEANS_SANITIZE)
   set(km_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # -g1 gives reports their lines. The tests spend their time in C, and the compiler in C++.
-  target_compile_options(km_flags INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${km_sanitizers};-g1>"
-                         $<$<COMPILE_LANGUAGE:C>:-O2> $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  # GCC 12 takes the paths that UBSan's checks add for real ones, and warns of them.
-  target_compile_options(km_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:-Wno-array-bounds>)
+  # -g1 gives reports their lines. The tests spend their time in C, and the compiler in C++. GCC 12
+  # takes the paths that UBSan's checks add for real ones, and warns of them.
+  set(km_checks ${km_sanitizers} -g1 $<IF:$<COMPILE_LANGUAGE:C>,-O2,-O1>
+                $<$<COMPILE_LANGUAGE:C>:-Wno-array-bounds>)
+  # A target with the property KM_UNCHECKED is compiled as in a plain build, so ccache has it.
+  set(km_is_checked $<AND:$<COMPILE_LANGUAGE:C,CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:KM_UNCHECKED>>>>)
+  target_compile_options(km_flags INTERFACE "$<${km_is_checked}:${km_checks}>")
   target_link_options(km_flags INTERFACE ${km_sanitizers})
 endif()

@@ -17,11 +17,11 @@ static void describe_columns(km_data *data) {
     const km_data_column columns[KM_COLUMNS] = {
         [KM_VALUES] = {points->d * element, .host = (char *)points->data,
                        .host_pitch = points->stride * element},
-        [KM_LENGTHS] = {cosine ? sizeof(double) : 0},
+        [KM_LENGTHS] = {.bytes = cosine ? sizeof(double) : 0},
         [KM_WEIGHTS] = {points->weights ? sizeof(double) : 0, .host = (char *)points->weights,
                         .host_pitch = sizeof(double)},
-        [KM_LABELS] = {sizeof(int32_t)},
-        [KM_NEAREST] = {sizeof(double)}};
+        [KM_LABELS] = {.bytes = sizeof(int32_t)},
+        [KM_NEAREST] = {.bytes = sizeof(double)}};
     for (km_column_name name = 0; name < KM_COLUMNS; name++) {
         km_data_column *column = &data->columns[name];
         *column = columns[name];

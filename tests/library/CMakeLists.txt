@@ -1,6 +1,7 @@
 add_library(km_test_engines STATIC engines.cpp)
 target_link_libraries(km_test_engines PUBLIC km_test_main keymeans_static)
 target_compile_options(km_test_engines PRIVATE -O1)
+set_target_properties(km_test_engines PROPERTIES KM_UNCHECKED ON)
 
 km_add_catch_test(library GPU LIBRARIES km_test_engines
   SOURCES test_api.cpp test_batch.cpp test_cases.cpp test_defaults.cpp test_engines.cpp
