@@ -37,7 +37,8 @@ sources() {
 }
 
 # CMake omits the standard where it is GCC's default, which may not be clang's. The check of
-# by-value parameters spends 20 s a file inside Thrust's own templates.
+# by-value parameters spends 20 s a file inside Thrust's own templates. The analyzer's usual
+# budget of paths would go on the same inlined reader in every function.
 tidy() {
     local standard=--extra-arg=-std=gnu++17 commands=$build/tidy
     mkdir -p "$commands" # clang cannot read GCC's precompiled headers
@@ -48,7 +49,8 @@ tidy() {
         sources '*.cpp' | sed "s/.*/$standard '&'/"
         sources '*.c'
     } | xargs -P "$jobs" -L 1 clang-tidy -p "$commands" --quiet \
-        --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+        --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
+        --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=25000}
 }
 
 format() {

@@ -71,7 +71,7 @@ void km_rows_to_device(km_data *data, const int64_t *rows, int64_t count, void *
     } else {
         km_rows gathered = km_gather_rows(data, rows, count);
         void *read = km_alloc_host(ws, count * km_bytes_a_centroid(data));
-        for (int64_t i = 0; i < count && km_ok(ws); i++)
+        for (int64_t i = 0; i < count && gathered.values && km_ok(ws); i++)
             km_read_point(km_point_at(&gathered, i), model.d, km_centroid(&model, read, i));
         km_copy(ws, centroids, read, count * km_bytes_a_centroid(data));
     }
