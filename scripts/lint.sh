@@ -48,6 +48,9 @@ tidy() {
         thrust_wrappers | sed "s/.*/$standard --checks=-performance-unnecessary-value-param '&'/"
         sources '*.cpp' | sed "s/.*/$standard '&'/"
         sources '*.c'
+        for flags in '-DKM_WIDTH=4 -mno-avx' '-DKM_WIDTH=16 -mavx512bw -mavx512dq -mavx512vl'; do
+            sources ops/cpu/passes.c | sed "s/^/-UKM_WIDTH $flags /; s/\(^\| \)-/&-extra-arg=-/g"
+        done # the other builds' vectors
     } | xargs -P "$jobs" -L 1 clang-tidy -p "$commands" --quiet \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
         --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=25000}

@@ -53,7 +53,7 @@ static int compare_probes(const void *left, const void *right) {
 /* The lower median, by weight, of `nearest` over evenly spaced rows, but for those at distance 0.
  */
 static double median_error(km_data *data) {
-    int64_t rows[PROBES], count = 0, kept = 0;
+    int64_t rows[PROBES] = {0}, count = 0, kept = 0;
     for (int64_t row = 0; row < data->total; row += km_ceil_div(data->total, PROBES))
         rows[count++] = row;
     const double *errors = km_gather_column(data, KM_NEAREST, rows, count);

@@ -31,4 +31,5 @@ set_tests_properties(library-example PROPERTIES PASS_REGULAR_EXPRESSION "^${prin
 # These take minutes under the sanitizers.
 if(NOT KEYMEANS_SANITIZE)
   km_add_catch_test(library-large GPU LIBRARIES km_test_engines SOURCES test_large.cpp)
+  set_tests_properties(library-large PROPERTIES COST 60) # so that it starts first
 endif()

@@ -44,10 +44,12 @@ static km_range range_of(km_type type, const char *values, int64_t count) {
     } ends;
     if (type == KM_FLOAT32)
         ends_of_floats(values, count, &ends);
-    else if (km_type_bytes(type) == 2)
+    else if (type == KM_FLOAT16 || type == KM_BFLOAT16)
         ends_of_halves(values, count, &ends);
-    else
+    else if (km_is_whole_byte(type))
         (type == KM_INT8 ? ends_of_signed_bytes : ends_of_bytes)(values, count, &ends);
+    else
+        return km_range_of_point(km_point_of(type, values), count);
     return km_range_union(km_range_of(km_load(type, &ends, 0)),
                           km_range_of(km_load(type, &ends, 1)));
 }

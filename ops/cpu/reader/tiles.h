@@ -20,7 +20,7 @@ void suit_origin(const reader *r, origin *about) IN_BUILD(suit_origin);
  * kept *squeezed*, as bytes. ---- */
 
 KM_FN bool is_squeezed(const km_rows *rows) {
-    return km_type_bytes(rows->type) == 1;
+    return km_is_whole_byte(rows->type);
 }
 
 /* 0 when these rows' tiles cannot be kept: standardised bytes are no longer whole numbers. */
