@@ -124,8 +124,7 @@ def time_lloyd(task: Task, table: str, threads: int) -> Row:
     for name, peer in peers.items():
         check_peer(task, points, name, peer)
         seconds[name] = timed(partial(peer, points, start, model.n_iter_))
-    bound = 0.6 * points.nbytes + 128 * task.n + 64 * task.k * task.d * threads + 64e6
-    return {"seconds": seconds, "iterations": model.n_iter_, "peak": peak, "bound": bound}
+    return {"seconds": seconds, "iterations": model.n_iter_, "peak": peak}
 
 
 def time_seeding(task: Task, table: str, threads: int) -> Row:

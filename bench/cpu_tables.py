@@ -32,7 +32,7 @@ def cells(table: str, name: str, row: Row) -> dict[str, str]:
     if ratio := lead(row):
         found["lead"] = f"**{ratio:.1f}×**"
     if table in ("lloyd", "more"):
-        found["peak MB (bound)"] = f"{row['peak'] / 1e6:,.0f} ({row['bound'] / 1e6:,.0f})"
+        found["peak MB"] = f"{row['peak'] / 1e6:,.0f}"
     return found
 
 

@@ -53,7 +53,11 @@ def lloyd(rows: list[Record]) -> str:
 
 
 def fields(**names: str) -> Callable[[list[Record]], str]:
-    return lambda rows: tabulate(rows, {title: field(name) for name, title in names.items()})
+    """A table of those of the named fields that were measured."""
+    return lambda rows: tabulate(
+        rows,
+        {title: field(name) for name, title in names.items() if any(name in row for row in rows)},
+    )
 
 
 def types(rows: list[Record]) -> str:

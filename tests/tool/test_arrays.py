@@ -58,7 +58,8 @@ def test_narrow_points_can_be_held_as_float64(tool):
 
 
 @pytest.mark.parametrize("options", ["", "--standardize"])
-def test_narrow_points_are_not_copied(tool, options):
+def test_narrow_points_are_not_copied(tool, options, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0")  # or freed memory would count
     # A process starts with the peak of the one that it was forked from, so a shell forks it.
     tool.launcher = ["sh", "-c", '"$@"; exit $?', "sh", *tool.launcher]
 
