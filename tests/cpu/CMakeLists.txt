@@ -4,5 +4,4 @@ km_add_catch_test(cpu
   LIBRARIES keymeans_static ${CMAKE_DL_LIBS})
 add_dependencies(test-cpu keymeans)
 set_source_files_properties(test_threads.cpp PROPERTIES
-  COMPILE_DEFINITIONS
-  "KM_SHARED_LIBRARY=\"$<TARGET_FILE:keymeans>\";KM_SANITIZED=$<BOOL:${KEYMEANS_SANITIZE}>")
+  COMPILE_DEFINITIONS KM_SHARED_LIBRARY="$<TARGET_FILE:keymeans>")

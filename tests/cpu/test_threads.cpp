@@ -119,12 +119,12 @@ TEST_CASE("a fit goes on without the threads that cannot be had", "[threads]") {
     std::thread([&] { right = fits_right_with_no_threads(); }).join(); // OpenMP has no pool there
     CHECK(right);
     CHECK(holds_in_a_child(fits_right_with_no_threads)); // nor has the team here
-#if !KM_SANITIZED                                        // ASan reserves terabytes of addresses
+    if (is_sanitized())
+        return; // ASan reserves terabytes of addresses
     CHECK(holds_in_a_child([] {
         const rlimit limit = {rlim_t{8} << 30, rlim_t{8} << 30};
         return setrlimit(RLIMIT_AS, &limit) == 0 && fits_right(4096);
     }));
-#endif
 }
 
 TEST_CASE("a forked child fits, whenever the library was loaded", "[threads]") {
