@@ -1,8 +1,6 @@
 // Runs the fused CPU engine against the seq engine, in every build and on 1, 2 and 7 threads.
 #pragma once
 
-#include <dlfcn.h>
-
 #include "core/host_device.h"
 #include "ops/cpu/cpu.h"
 #include "pipeline/engines.h"
@@ -12,17 +10,6 @@
 namespace cpu_test {
 
 using namespace test;
-
-inline bool is_sanitized() {
-    return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;
-}
-
-// All three, except under the sanitizers: they are six times as slow, so the counts take turns.
-inline std::vector<int> thread_counts() {
-    static size_t turn;
-    const std::vector<int> all = {1, 2, 7};
-    return is_sanitized() ? std::vector{all[turn++ % all.size()]} : all;
-}
 
 template <typename T>
 outcome run(const problem &p, call what, km_engine engine, int threads) {
@@ -37,7 +24,7 @@ void compare_as(const problem &p, call what = call::fit) {
     outcome expected = run<T>(p, what, KM_ENGINE_SEQ, 1);
     for (int build = 0; km_cpu_build_name(build); build++) {
         km_cpu_use_build(build);
-        for (int threads : thread_counts()) {
+        for (int threads : {1, 2, 7}) {
             CAPTURE(km_cpu_build_name(build), threads, sizeof(T), p.n, p.d, p.k, what);
             outcome found = run<T>(p, what, KM_ENGINE_FUSED, threads);
             REQUIRE(difference(found, expected) == "");

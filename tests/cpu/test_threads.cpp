@@ -119,7 +119,7 @@ TEST_CASE("a fit goes on without the threads that cannot be had", "[threads]") {
     std::thread([&] { right = fits_right_with_no_threads(); }).join(); // OpenMP has no pool there
     CHECK(right);
     CHECK(holds_in_a_child(fits_right_with_no_threads)); // nor has the team here
-    if (is_sanitized())
+    if (dlsym(RTLD_DEFAULT, "__asan_init"))
         return; // ASan reserves terabytes of addresses
     CHECK(holds_in_a_child([] {
         const rlimit limit = {rlim_t{8} << 30, rlim_t{8} << 30};

@@ -11,9 +11,9 @@ km_add_test(lab-samples COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/inpu
             ${PROJECT_BINARY_DIR}/samples)
 set_tests_properties(lab-samples PROPERTIES FIXTURES_SETUP lab_samples)
 set_tests_properties(lab lab-gpu lab-data PROPERTIES FIXTURES_REQUIRED lab_samples)
-# The larger two are slow under the sanitizers, and take the same paths as the first.
+# The third takes minutes under the sanitizers, and the same paths as the second.
 target_compile_definitions(test-lab PRIVATE LAB_SAMPLES="${PROJECT_BINARY_DIR}/samples"
-                           LAB_SAMPLE_COUNT=$<IF:$<BOOL:${KEYMEANS_SANITIZE}>,1,3>)
+                           LAB_SAMPLE_COUNT=$<IF:$<BOOL:${KEYMEANS_SANITIZE}>,2,3>)
 
 # The archive makes its own build, which the sanitizers would not reach.
 if(TARGET keymeans_cli AND NOT KEYMEANS_SANITIZE)
