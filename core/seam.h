@@ -60,6 +60,9 @@ struct km_scope;
 struct km_ranking;
 struct km_ranked;
 
+struct km_grow_stages;    /* core/extras/grow.h */
+struct km_balance_stages; /* core/extras/balance.h */
+
 typedef struct km_stages {
     /* ---- An iteration ---- */
 
@@ -155,6 +158,11 @@ typedef struct km_stages {
      * many. */
     int64_t (*select)(km_model *model, km_chunk *chunk, const struct km_ranking *ranking,
                       int64_t most, struct km_ranked *best);
+
+    /* ---- Tables of their own, also for pipeline/extras ---- */
+
+    const struct km_grow_stages *grow;
+    const struct km_balance_stages *balance;
 } km_stages;
 
 KM_FN void *km_centroid(const km_model *model, const void *centroids, int64_t c) {

@@ -138,6 +138,13 @@ typedef enum km_init {
     KM_INIT_SCALABLE = 3  /* k-means||: a few passes over the data, whatever k is */
 } km_init;
 
+typedef enum km_algorithm {
+    KM_ALGORITHM_AUTO = 0,  /* grow a large job, unless an option that only Lloyd has is set */
+    KM_ALGORITHM_LLOYD = 1, /* a start, then Lloyd's loop */
+    KM_ALGORITHM_GROW = 2   /* split clusters until there are k, while rows meet only the
+                               neighbours of their centroid: a lower error, much sooner */
+} km_algorithm;
+
 /* A run also stops when no label changed, and at max_iter. */
 typedef enum km_stop {
     KM_STOP_VARIANCE = 0, /* summed squared movement <= tol * mean column variance */
@@ -218,6 +225,16 @@ typedef struct km_options {
     /* [NULL] Called with progress_data on the calling thread, several times a second and inside a
      * long pass too. A result other than 0 ends the call with KM_CANCELLED. */
     int (*interrupt)(void *data);
+
+    /* More of what to compute. */
+    km_algorithm algorithm; /* [KM_ALGORITHM_AUTO] */
+    int32_t centroids_only; /* [0] if not 0, a fit may skip its last labelling. `labels` is then
+                               NULL, and the report has no inertia (NaN) and no sizes */
+    double effort;          /* [1] from 1/8 to 64: growing takes about that many times as long */
+
+    /* With either of these, a fit's label is not always the nearest centroid. */
+    int64_t max_size; /* [0] if not 0, no cluster gets more rows than this */
+    double balance;   /* [0] from 0 to 1: how hard the clusters' sizes are evened out */
 } km_options;
 
 /* Fills the first `size` bytes with the defaults. C and C++ call km_default_options instead. */
@@ -334,6 +351,8 @@ typedef struct km_report {
     int64_t engine_iterations; /* that the engine ran in a loop of its own, over all restarts */
     int64_t streamed_rows;     /* that came from the host in every pass */
     int32_t refined;           /* 1 when the winning restart was refined */
+
+    km_algorithm algorithm; /* that trained the winning restart; KM_ALGORITHM_AUTO when none did */
 } km_report;
 
 /* The report of the context's last call, valid until its next one. Never NULL. */

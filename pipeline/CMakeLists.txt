@@ -9,11 +9,8 @@ set(km_thrust_sources thrust_engine.cu)
 
 # The lab's archive has neither of these folders.
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras)
-  target_sources(km_objects PRIVATE
-    extras/api.c extras/batch.c extras/breathing.c extras/gather.c extras/kmeanspp.c
-    extras/moments.c extras/refill.c extras/review.c extras/scalable.c extras/select.c
-    extras/subset.c extras/tally.c extras/tasks.c extras/train.c
-    ../host_ref/queries.c)
+  file(GLOB_RECURSE extras CONFIGURE_DEPENDS extras/*.c ../host_ref/extras/*.c)
+  target_sources(km_objects PRIVATE ${extras})
   list(APPEND km_thrust_sources extras/thrust_queries.cu)
   target_compile_definitions(km_objects PRIVATE KM_HAVE_EXTRAS)
 endif()

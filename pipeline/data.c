@@ -10,7 +10,7 @@ static bool is_streamed(const km_data *data, int64_t index) {
     return index * data->chunk_rows >= data->resident_rows;
 }
 
-static void *device_cell(const km_data *data, km_column_name name, int64_t row) {
+void *km_device_cell(const km_data *data, km_column_name name, int64_t row) {
     const km_data_column *column = &data->columns[name];
     if (!column->bytes)
         return NULL;
@@ -22,11 +22,11 @@ km_chunk km_cut_chunk(const km_data *data, int64_t begin, int64_t n) {
     km_chunk chunk = {.rows = data->rows,
                       .n = KM_MIN(n, data->points.n - begin),
                       .first = data->first + begin,
-                      .labels = device_cell(data, KM_LABELS, begin),
-                      .nearest = device_cell(data, KM_NEAREST, begin)};
-    chunk.rows.values = device_cell(data, KM_VALUES, begin);
-    chunk.rows.lengths = device_cell(data, KM_LENGTHS, begin);
-    chunk.rows.weights = device_cell(data, KM_WEIGHTS, begin);
+                      .labels = km_device_cell(data, KM_LABELS, begin),
+                      .nearest = km_device_cell(data, KM_NEAREST, begin)};
+    chunk.rows.values = km_device_cell(data, KM_VALUES, begin);
+    chunk.rows.lengths = km_device_cell(data, KM_LENGTHS, begin);
+    chunk.rows.weights = km_device_cell(data, KM_WEIGHTS, begin);
     return chunk;
 }
 
@@ -39,7 +39,7 @@ static void move_columns(km_data *data, int64_t index, bool inwards) {
         const km_data_column *column = &data->columns[name];
         if (!column->bytes || !(data->pass.touches & (inwards ? KM_READS(name) : KM_WRITES(name))))
             continue;
-        void *host = km_host_cell(column, begin), *slot = device_cell(data, name, begin);
+        void *host = km_host_cell(column, begin), *slot = km_device_cell(data, name, begin);
         km_transfer in = {slot, host, column->host_pitch, column->bytes, n};
         km_transfer out = {host, slot, column->bytes, column->bytes, n};
         ws->device->copy(ws, inwards ? &in : &out, lane_of(index));
@@ -60,7 +60,7 @@ static km_chunk *current_chunk(km_data *data) {
     if (is_streamed(data, at))
         ws->device->follow(ws, 0, lane_of(at));
     data->chunks[at].rows.weights =
-        data->ignores_weights ? NULL : device_cell(data, KM_WEIGHTS, at * data->chunk_rows);
+        data->ignores_weights ? NULL : km_device_cell(data, KM_WEIGHTS, at * data->chunk_rows);
     return &data->chunks[at];
 }
 

@@ -20,6 +20,7 @@ typedef enum km_column_name {
     KM_WEIGHTS,
     KM_LABELS,
     KM_NEAREST,
+    KM_CHOICES, /* what balancing keeps of a row */
     KM_COLUMNS
 } km_column_name;
 
@@ -58,6 +59,9 @@ typedef struct km_data {
         int64_t at, loaded, end;
     } pass;
 } km_data;
+
+/* Where a column has this rank's row while that is on the device. Null with no such column. */
+void *km_device_cell(const km_data *data, km_column_name name, int64_t row);
 
 /* Up to n rows from row `begin`, where they lie while they are on the device. */
 km_chunk km_cut_chunk(const km_data *data, int64_t begin, int64_t n);

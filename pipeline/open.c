@@ -10,7 +10,7 @@ enum {
 };
 
 /* Says which columns there are, and places those that the caller has. */
-static void describe_columns(km_data *data) {
+static void describe_columns(km_data *data, km_demand demand) {
     const km_points *points = &data->points;
     int64_t element = km_type_bytes(points->type);
     bool cosine = data->job->options.metric == KM_METRIC_COSINE;
@@ -21,7 +21,8 @@ static void describe_columns(km_data *data) {
         [KM_WEIGHTS] = {points->weights ? sizeof(double) : 0, .host = (char *)points->weights,
                         .host_pitch = sizeof(double)},
         [KM_LABELS] = {.bytes = sizeof(int32_t)},
-        [KM_NEAREST] = {.bytes = sizeof(double)}};
+        [KM_NEAREST] = {.bytes = sizeof(double)},
+        [KM_CHOICES] = {.bytes = demand.choice_bytes}};
     for (km_column_name name = 0; name < KM_COLUMNS; name++) {
         km_data_column *column = &data->columns[name];
         *column = columns[name];
@@ -163,7 +164,7 @@ bool km_data_open(km_data *data, km_job *job, const km_points *points, km_demand
     data->value_range = km_range_empty();
     data->points.stride = points->stride ? points->stride : points->d;
     number_rows(data);
-    describe_columns(data);
+    describe_columns(data, demand);
     if (!km_ok(ws))
         return false;
 

@@ -10,7 +10,8 @@ static const km_options default_options = {.size = sizeof(km_options),
                                            .tol = KM_TOL_AUTO,
                                            .refine = KM_REFINE_AUTO,
                                            .device_index = -1,
-                                           .ranks = 1};
+                                           .ranks = 1,
+                                           .effort = 1};
 
 void km_options_init(km_options *options, size_t size) {
     memset(options, 0, size);
@@ -101,6 +102,13 @@ static void check_ranks(km_workspace *ws, km_options *options) {
     }
 }
 
+static void require_real(km_workspace *ws, const char *name, double value, double least,
+                         double most) {
+    if (!(value >= least && value <= most))
+        km_fail(ws, KM_ERROR_ARGUMENT, "%s is %g, and must be from %g to %g", name, value, least,
+                most);
+}
+
 km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_options options = default_options;
     if (given)
@@ -120,6 +128,10 @@ km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_require_range(ws, "metric", options.metric, KM_METRIC_EUCLIDEAN, KM_METRIC_COSINE);
     km_require_range(ws, "engine", options.engine, KM_ENGINE_FUSED, KM_ENGINE_SHMEM);
     km_require_range(ws, "device", options.device, KM_DEVICE_AUTO, KM_DEVICE_CUDA);
+    km_require_range(ws, "algorithm", options.algorithm, KM_ALGORITHM_AUTO, KM_ALGORITHM_GROW);
+    km_require_range(ws, "max_size", options.max_size, 0, INT64_MAX);
+    require_real(ws, "effort", options.effort, 0.125, 64);
+    require_real(ws, "balance", options.balance, 0, 1);
     if (options.tol == KM_TOL_AUTO && options.stop == KM_STOP_DISTANCE)
         options.tol = 1e-4;
     if (options.tol != KM_TOL_AUTO && !(options.tol >= 0 && isfinite(options.tol)))

@@ -58,7 +58,7 @@ void km_task_fit(km_job *job, const km_request *request) {
 #endif
 
 void *km_open_with_centroids(km_data *data, km_job *job, const km_request *request) {
-    if (!km_data_open(data, job, &request->points, (km_demand){request->k, 0}))
+    if (!km_data_open(data, job, &request->points, (km_demand){.centroids = request->k}))
         return NULL;
     void *centroids = km_alloc(job->ws, request->k * km_bytes_a_centroid(data));
     km_take_centroids(data, request->given, request->k, false, centroids);

@@ -14,8 +14,7 @@ tar --create --gzip --file "$archive.partial" --sort=name --owner=0 --group=0 --
     --transform='s|^SUBMISSION.md$|README.md|' \
     --exclude=cmake/testing.cmake --exclude=cmake/gpu_demos.cmake --exclude='cli/kmeans/grade.*' \
     --exclude=cmake/package.cmake --exclude='cmake/keymeans*' \
-    --exclude=ops/cpu --exclude=pipeline/extras --exclude=include/keymeans_mpi.h \
-    --exclude=host_ref/queries.c \
+    --exclude=ops/cpu --exclude=extras --exclude=include/keymeans_mpi.h \
     SUBMISSION.md submit Makefile CMakeLists.txt LICENSE cmake \
     include core host_ref ops pipeline cli/CMakeLists.txt cli/kmeans \
     io/CMakeLists.txt io/args.* io/error.* io/escape.* io/file.* io/lab.* io/number.* \

@@ -75,7 +75,7 @@ void km_task_moments(km_job *job, const km_request *request) {
     km_points points = request->points;
     points.weights = NULL;
     km_data data;
-    if (!km_data_open(&data, job, &points, (km_demand){0, 0}))
+    if (!km_data_open(&data, job, &points, (km_demand){0}))
         return;
     if (data.total == 0)
         km_fail(job->ws, KM_ERROR_TOO_FEW, "there are no points to take the mean of");

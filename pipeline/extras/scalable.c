@@ -60,7 +60,7 @@ static bool reduce(km_data *data, const int64_t *candidates, int64_t count, int6
     km_job alone = km_job_alone(data->job);
     alone.options.progress = NULL;
     km_data few;
-    if (!km_open_subset(&few, &alone, data, candidates, count, weights, (km_demand){0, 0}) ||
+    if (!km_open_subset(&few, &alone, data, candidates, count, weights, (km_demand){0}) ||
         few.weights.positive < k)
         return false;
     km_kmeanspp(&few, k, rows);
