@@ -14,8 +14,9 @@ void km_ref_lloyd_stages(km_stages *stages);
 void km_ref_seeding_stages(km_stages *stages);
 void km_ref_row_stages(km_stages *stages);
 void km_ref_query_stages(km_stages *stages);
+void km_ref_grow_stages(km_stages *stages);
 
-/* All but the queries. */
+/* All but those of host_ref/extras. */
 static inline km_stages km_ref_stages(void) {
     km_stages stages;
     memset(&stages, 0, sizeof stages);

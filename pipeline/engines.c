@@ -26,6 +26,7 @@
 static bool cpu_stages(km_engine engine, km_stages *stages) {
     *stages = km_ref_stages();
     KM_IF_EXTRAS(km_ref_query_stages(stages));
+    KM_IF_EXTRAS(km_ref_grow_stages(stages));
     if (engine == KM_ENGINE_SEQ)
         return true;
     stages->iterate = NULL;
@@ -53,6 +54,7 @@ static bool cuda_stages(km_engine engine, km_stages *stages) {
     if (engine == KM_ENGINE_THRUST)
         return true;
     km_cuda_update_stages(stages);
+    KM_IF_EXTRAS(km_cuda_grow_stages(stages));
     if (engine == KM_ENGINE_BASIC)
         km_cuda_basic_stages(stages);
     if (engine == KM_ENGINE_SHMEM)

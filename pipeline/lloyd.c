@@ -2,6 +2,7 @@
 
 #include "pipeline/score.h"
 #ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/exchange.h"
 #include "pipeline/extras/refill.h"
 #include "pipeline/extras/review.h"
 #endif
@@ -15,8 +16,9 @@ typedef struct loop {
 
     /* Where the sums go when they must be changed: joined over ranks, or refilled. The model's own
      * stay as the engine left them, since it may be adding to them from one pass to the next. */
-    int64_t *host_totals, *totals;
+    int64_t *totals;
 #ifdef KM_HAVE_EXTRAS
+    km_exchange exchange;
     km_descent refills, reviews;
 #endif
 } loop;
@@ -39,16 +41,15 @@ static int64_t *totals_of(loop *lloyd) {
 
 static const int64_t *sums_over_ranks(loop *lloyd) {
     km_model *model = &lloyd->model;
-    if (lloyd->data->job->options.ranks == 1)
-        return model->sums;
-    if (!lloyd->host_totals)
-        lloyd->host_totals = model->ws->device->shares_host_memory
-                                 ? totals_of(lloyd)
-                                 : km_alloc_host(model->ws, km_sum_bytes(model));
-    km_fetch(model->ws, lloyd->host_totals, model->sums, km_sum_bytes(model));
-    km_allreduce(lloyd->data->job, lloyd->host_totals, model->k * model->layout.entries);
-    km_copy(model->ws, totals_of(lloyd), lloyd->host_totals, km_sum_bytes(model));
-    return lloyd->totals;
+#ifdef KM_HAVE_EXTRAS
+    if (lloyd->data->job->options.ranks > 1) {
+        lloyd->exchange.lines = model->k;
+        lloyd->exchange.entries = model->layout.entries;
+        km_exchange_sums(lloyd->data->job, &lloyd->exchange, model->sums, totals_of(lloyd));
+        return lloyd->totals;
+    }
+#endif
+    return model->sums;
 }
 
 /* One iteration, or as much of it as comes before a refill. */

@@ -10,6 +10,9 @@ void km_assign(km_data *data, km_model *model);
 /* Sets `nearest` from the labels, and returns the inertia over all ranks. */
 km_exact km_measure(km_data *data, km_model *model);
 
+/* sizes[k], on the host, are the rows with each label over all ranks. */
+void km_count_rows(km_data *data, int64_t k, int64_t *sizes);
+
 /* The inertias that were seen at some points of a run. Zero it at the start. */
 typedef struct km_descent {
     bool begun;

@@ -10,17 +10,10 @@
 
 static void report_clusters(km_data *data, const km_request *request, km_exact inertia) {
     km_job *job = data->job;
-    km_model model = km_bare_model(data, request->k);
-    int64_t bytes = model.k * (int64_t)sizeof(int64_t), *sizes = km_alloc(job->ws, bytes);
-    km_fill(job->ws, sizes, 0, bytes);
-    for (km_chunk *c = km_first_chunk(data, KM_READS(KM_LABELS)); c; c = km_next_chunk(data))
-        job->stages.count(&model, c, sizes);
-    km_fetch(job->ws, request->sizes, sizes, bytes);
-    km_allreduce(job, request->sizes, model.k);
-
+    km_count_rows(data, request->k, request->sizes);
     job->report->inertia = km_exact_round(&inertia);
     job->report->sizes = request->sizes;
-    for (int64_t c = 0; c < model.k; c++)
+    for (int64_t c = 0; c < request->k; c++)
         job->report->clusters_used += request->sizes[c] > 0;
     km_lap(job, &job->report->finish_ms);
     km_export_column(data, KM_LABELS, request->labels);
@@ -35,7 +28,11 @@ void km_task_fit(km_job *job, const km_request *request) {
         return;
     int64_t bytes = request->k * km_bytes_a_centroid(&data);
     void *best = km_alloc(job->ws, bytes);
-    report_clusters(&data, request, km_train(&data, request->k, best));
+    km_exact inertia = km_train(&data, request->k, best);
+    if (job->options.centroids_only)
+        job->report->inertia = NAN;
+    else
+        report_clusters(&data, request, inertia);
     km_copy(job->ws, request->centroids, best, bytes);
 }
 #else

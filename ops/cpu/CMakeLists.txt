@@ -13,6 +13,7 @@ set(kernels
   assign/assign.c assign/bisectors.c assign/boxes.c assign/descent.c assign/in_order.c
   assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
   filter/filter.c filter/origin.c filter/panel.c
+  grow/encode.c grow/halves.c grow/meet.c grow/products.c grow/stages.c
   reader/range.c reader/reader.c reader/tiles.c
   seeding/rounds.c seeding/seeding.c seeding/trials.c)
 
@@ -24,6 +25,7 @@ macro(km_add_cpu_build name width)
 endmacro()
 
 km_add_cpu_part(km_cpu build.c clusters.c cpu.c select.c share.c tally.c seeding/spans.c)
+target_sources(km_cpu PRIVATE grow/group.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

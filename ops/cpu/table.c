@@ -1,4 +1,5 @@
 /* One build's stages. */
+#include "ops/cpu/grow/grow.h"
 #include "ops/cpu/stages.h"
 
 /* A model serves either the loop or k-means++. Each block of memory is also rounded up. */
@@ -17,5 +18,6 @@ void set_stages(km_stages *stages) {
     pass_stages(stages);
     nearest_stages(stages);
     distance_stages(stages);
+    stages->grow = &grow_table;
     stages->needs = needs;
 }

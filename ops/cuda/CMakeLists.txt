@@ -6,6 +6,10 @@ add_library(km_cuda OBJECT
   fused/advance.cu fused/distances.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu
   fused/nearest.cu fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu
   fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras) # which the lab's archive lacks
+  target_sources(km_cuda PRIVATE
+    extras/encode.cu extras/grow.cu extras/halves.cu extras/meet.cu extras/tiles.cu)
+endif()
 target_link_libraries(km_cuda PRIVATE km_flags ${km_libraries})
 
 # Code for sm_90a runs on compute capability 9.0 alone, so it is built apart and chosen at run time.

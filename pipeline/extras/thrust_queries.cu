@@ -1,6 +1,7 @@
 // The seam's queries from stock primitives, for the GPU and the CPU.
 #include "core/queries.h"
 #include "ops/thrust/distance.hpp"
+#include "ops/thrust/extras/grow.hpp"
 #include "ops/thrust/group.hpp"
 #include "pipeline/engines.h"
 
@@ -114,6 +115,7 @@ static int64_t select_rows(km_model *m, km_chunk *chunk, const km_ranking *ranki
 
 void KM_ON_SYSTEM(km_thrust_queries)(km_stages *stages) {
     using namespace km;
+    stages->grow = &growing::stages;
     stages->nearest = guarded<nearest>;
     stages->distances = guarded<distances>;
     stages->tally = guarded<tally>;

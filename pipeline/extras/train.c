@@ -3,6 +3,7 @@
 #include "pipeline/check.h"
 #include "pipeline/extras/breathing.h"
 #include "pipeline/extras/gather.h"
+#include "pipeline/extras/grow/run.h"
 #include "pipeline/extras/kmeanspp.h"
 #include "pipeline/extras/scalable.h"
 #include "pipeline/extras/select.h"
@@ -54,10 +55,14 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
     bool scored = false;
     for (job->restart = 0; job->restart < job->options.n_init && km_ok(ws); job->restart++) {
         km_rule rule = first_rule;
-        km_choose_start(data, k, centroids, rows);
-        km_outcome outcome = km_lloyd(data, centroids, k, &rule);
+        km_outcome outcome = km_try_growing(data, centroids, k);
+        bool grew = outcome.run.iterations;
+        if (!grew) {
+            km_choose_start(data, k, centroids, rows);
+            outcome = km_lloyd(data, centroids, k, &rule);
+        }
         bool leads = job->restart == 0 || km_exact_compare(&outcome.inertia, &least_unrefined) < 0;
-        bool refines = km_refines(data, k, leads && outcome.run.converged);
+        bool refines = km_refines(data, k, leads && outcome.run.converged && !grew);
         if (leads)
             least_unrefined = outcome.inertia;
         if (refines)
@@ -70,6 +75,7 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
             job->report->iterations = outcome.run.iterations;
             job->report->converged = outcome.run.converged;
             job->report->refined = refines;
+            job->report->algorithm = grew ? KM_ALGORITHM_GROW : KM_ALGORITHM_LLOYD;
         }
     }
     return scored;
@@ -88,7 +94,8 @@ km_exact km_train(km_data *data, int64_t k, void *best) {
         if (km_open_subset(&sample, &alone, data, rows, count, NULL, km_training_demand(job, k)))
             run_restarts(&sample, k, best, &inertia);
         km_release(job->ws, mark);
-        return km_score(data, best, k);
+        return km_needs_labels(&job->options) ? km_score(data, best, k) : inertia;
     }
-    return run_restarts(data, k, best, &inertia) ? inertia : km_score(data, best, k);
+    bool scored = run_restarts(data, k, best, &inertia);
+    return scored || !km_needs_labels(&job->options) ? inertia : km_score(data, best, k);
 }

@@ -51,6 +51,12 @@ KM_FN vint v_vnni_dot(vint sum, vint a, vint b) {
     return sum;
 }
 
+/* And for four unsigned bytes of a, with four signed ones of b. */
+KM_FN vint v_vnni_byte_dot(vint sum, vint a, vint b) {
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
 KM_FN vfloat v_load_floats(const float *from, int count) {
     return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
 }

@@ -44,6 +44,10 @@ constexpr int settle_blocks = 4;  // on a multiprocessor
 constexpr int unfiltered_most_trials = 3;
 constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 
+// ---- Growing (../extras/meet.cu) ----
+constexpr int grow_blocks = 3;             // on a multiprocessor
+constexpr int grow_tile_bytes = 72 << 10; // so that those fit
+
 constexpr int queued_iterations = 16; // between looks at the stop flag
 
 } // namespace km::tuning

@@ -1,0 +1,174 @@
+#include "pipeline/extras/grow/grow.h"
+
+#include "pipeline/extras/exchange.h"
+#include "pipeline/extras/grow/schedule.h"
+#include "pipeline/extras/grow/splits.h"
+#include "pipeline/extras/grow/start.h"
+#include <stdio.h>
+
+enum {
+    MOST_STALLS = 16, /* steps that split fewer buds than they might */
+    MOST_REPEATS = 64
+};
+
+typedef struct grower {
+    km_data *data;
+    const km_grow_stages *stages;
+    km_model model;
+    km_growth growth;
+    km_planner planner;
+    km_exchange sums, tallies;
+    km_codes codes; /* of one chunk; where there are more, every pass makes them anew */
+    km_loss loss;
+
+    /* On the device. */
+    km_loss *counted_loss;
+    km_worth *worths;
+    km_split *splits;
+
+    int64_t steps;
+    double error;
+} grower;
+
+static void *alloc_cleared(km_workspace *ws, int64_t bytes) {
+    void *memory = km_alloc(ws, bytes);
+    km_fill(ws, memory, 0, bytes);
+    return memory;
+}
+
+static void allocate(grower *g, int64_t most_buckets) {
+    km_workspace *ws = g->model.ws;
+    km_growth *growth = &g->growth;
+    int64_t k = g->model.k, width = growth->width;
+    growth->centroids = alloc_cleared(ws, k * width);
+    growth->means = alloc_cleared(ws, k * width);
+    growth->axes = alloc_cleared(ws, k * width);
+    growth->buds = km_alloc(ws, k * (int64_t)sizeof(km_bud));
+    growth->lists = km_alloc(ws, k * most_buckets * (int64_t)sizeof(int32_t));
+    growth->sums = alloc_cleared(ws, k * 2 * width * (int64_t)sizeof(int64_t));
+    growth->tallies = alloc_cleared(ws, k * (int64_t)sizeof(km_bud_tally));
+    g->counted_loss = alloc_cleared(ws, sizeof(km_loss));
+    g->worths = km_alloc(ws, k * (int64_t)sizeof(km_worth));
+    g->splits = km_alloc(ws, k * (int64_t)sizeof(km_split));
+    g->planner = km_new_planner(ws, k);
+    g->sums = (km_exchange){.lines = 2 * k, .entries = width};
+    g->tallies = (km_exchange){.lines = k, .entries = sizeof(km_bud_tally) / sizeof(int64_t)};
+}
+
+static void allocate_codes(grower *g) {
+    const km_data *data = g->data;
+    g->codes.values = km_alloc(g->model.ws, data->chunk_rows * g->growth.width);
+    g->codes.squares = km_alloc(g->model.ws, data->chunk_rows * (int64_t)sizeof(int32_t));
+    if (data->points.weights)
+        g->codes.copies = km_alloc(g->model.ws, data->chunk_rows * (int64_t)sizeof(int32_t));
+}
+
+static void pass_over_rows(grower *g) {
+    km_data *data = g->data;
+    bool encodes = data->chunk_count > 1 || g->steps == 1;
+    int touches = (encodes ? KM_READS_ROWS : 0) | KM_READS(KM_LABELS) | KM_WRITES(KM_LABELS);
+    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data)) {
+        if (encodes)
+            g->stages->encode(&g->model, &g->growth.grid, chunk, &g->codes, g->counted_loss);
+        if (km_ok(g->model.ws))
+            g->stages->step(&g->model, &g->growth, chunk, &g->codes);
+    }
+    if (g->steps == 1) {
+        km_fetch(g->model.ws, &g->loss, g->counted_loss, sizeof g->loss);
+        km_allreduce(data->job, (int64_t *)&g->loss, sizeof g->loss / sizeof(int64_t));
+    }
+}
+
+static bool is_resolved(const grower *g) {
+    double copies = g->data->points.weights ? KM_ALL_COPIES : (double)g->data->total;
+    return g->error >= copies * fmax(P("res", 4) * (double)g->model.d, 256) &&
+           (double)g->loss.squares <= g->error / 512 && !g->loss.far_rows;
+}
+
+/* False once the codes prove too coarse for the rows, and on failure. */
+static bool take_step(grower *g, km_pace pace) {
+    km_job *job = g->data->job;
+    km_workspace *ws = job->ws;
+    km_growth *growth = &g->growth;
+    growth->buckets = pace.buckets;
+    growth->overshoot = pace.overshoot;
+    growth->restlessness = pace.restlessness;
+    growth->key = km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, ++g->steps);
+    km_fill(ws, growth->sums, 0, growth->k * 2 * growth->width * (int64_t)sizeof(int64_t));
+    km_fill(ws, growth->tallies, 0, growth->k * (int64_t)sizeof(km_bud_tally));
+    if (km_ok(ws))
+        g->stages->link(&g->model, growth);
+    pass_over_rows(g);
+    if (job->options.ranks > 1) {
+        km_exchange_sums(job, &g->sums, growth->sums, growth->sums);
+        km_exchange_sums(job, &g->tallies, (int64_t *)growth->tallies, (int64_t *)growth->tallies);
+    }
+    if (km_ok(ws))
+        g->stages->update(&g->model, growth, g->worths);
+    km_fetch(ws, g->planner.worths, g->worths, growth->k * (int64_t)sizeof(km_worth));
+    growth->labels = growth->k;
+    g->error = 0;
+    for (int64_t c = 0; c < growth->k && km_ok(ws); c++)
+        g->error += g->planner.worths[c].error;
+    return km_ok(ws) && is_resolved(g);
+}
+
+static void split_buds(grower *g, int64_t room, int64_t moves) {
+    km_planner *planner = &g->planner;
+    km_plan_splits(planner, g->growth.k, g->steps, room, moves);
+    km_copy(g->model.ws, g->splits, planner->splits, planner->count * (int64_t)sizeof(km_split));
+    if (planner->count && km_ok(g->model.ws))
+        g->stages->split(&g->model, &g->growth, g->splits, planner->count);
+    g->growth.k += planner->added;
+    if (P("v", 0))
+        printf("step %ld k %ld err %.1f (%.2f a dim) true %.6g loss %.4f%% added %ld moved %ld saved %.3f%%\n", g->steps, g->growth.k, g->error / g->data->total, g->error / g->data->total / g->model.d,
+               g->error / g->data->total / g->growth.grid.scale / g->growth.grid.scale, 100 * g->loss.squares / g->error, planner->added, planner->count - planner->added, 100 * planner->saved / g->error);
+}
+
+static bool reach_k(grower *g, const km_schedule *schedule) {
+    int64_t k = g->model.k, stalls = 0;
+    while (g->growth.k < k && stalls < MOST_STALLS && take_step(g, schedule->growing)) {
+        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * P("g", 0.5)));
+        split_buds(g, room, g->growth.k * P("mv0", 0));
+        stalls += g->planner.added < room;
+        km_report_progress(g->data->job, KM_PHASE_SEED, g->growth.k, k);
+    }
+    return g->growth.k == k;
+}
+
+/* A step whose moves saved much is taken again, since clusters that lie far apart need them all. */
+static int64_t settle(grower *g, const km_schedule *schedule) {
+    km_job *job = g->data->job;
+    int64_t taken = 0, most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS);
+    for (int64_t step = 0; step < schedule->steps; taken++) {
+        km_pace pace = km_settling_pace(schedule, step);
+        if (!take_step(g, pace))
+            return 0;
+        split_buds(g, 0, pace.moves);
+        step += g->planner.saved < g->error * P("again", 1. / 256) || taken + schedule->steps - step >= most;
+        km_report_progress(job, KM_PHASE_LLOYD, taken + 1, most);
+    }
+    return taken;
+}
+
+int64_t km_grow(km_data *data, int64_t k, void *centroids) {
+    km_job *job = data->job;
+    km_mark mark = km_take_mark(job->ws);
+    km_schedule schedule = km_schedule_for(&job->options, k);
+    grower g = {.data = data, .stages = job->stages.grow, .model = km_new_model(data, k)};
+    g.model.spherical = job->options.metric == KM_METRIC_COSINE;
+    g.growth = (km_growth){.width = km_code_width(g.model.d), .k = schedule.first_buds};
+    g.growth.x1 = P("price", 0);
+    allocate(&g, schedule.most_buckets);
+    km_start_growth(data, &g.growth);
+    allocate_codes(&g);
+    bool has_k = reach_k(&g, &schedule);
+    km_lap(job, &job->report->seed_ms);
+
+    int64_t steps = has_k ? settle(&g, &schedule) : 0;
+    if (steps && km_ok(job->ws))
+        g.stages->decode(&g.model, &g.growth, centroids);
+    km_release(job->ws, mark);
+    km_lap(job, &job->report->loop_ms);
+    return km_ok(job->ws) ? steps : 0;
+}
