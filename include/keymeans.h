@@ -89,6 +89,11 @@ static inline km_type km_centroid_type(km_type points) {
  * weights are on one GPU, which runs the call, and each other array may be there or on the host. */
 typedef enum km_memory { KM_MEMORY_HOST = 0, KM_MEMORY_CUDA = 1 } km_memory;
 
+typedef struct km_part {
+    const void *data; /* in [n][d], on the host */
+    int64_t n, stride;
+} km_part;
+
 typedef struct km_points {
     size_t size;           /* sizeof(km_points), so that the struct can grow */
     const void *data;      /* in [n][d], row after row */
@@ -101,12 +106,16 @@ typedef struct km_points {
     /* in [d] each, on the host, or both NULL. Column j is read as (x - center[j]) / scale[j], and
      * centroids and distances are in those units. */
     const double *center, *scale;
+
+    /* With `data` NULL, the n rows may lie in several parts. They give the bits of one array. */
+    const km_part *parts; /* in [part_count] */
+    int64_t part_count;
 } km_points;
 
 /* Dense, unweighted points in host memory. Set the other fields on the result. */
 static inline km_points km_points_of(km_type type, const void *data, int64_t n, int64_t d) {
-    km_points points = {sizeof(km_points), data, n, d, 0, NULL, type, KM_MEMORY_HOST, NULL, NULL};
-    return points;
+    km_points p = {sizeof p, data, n, d, 0, NULL, type, KM_MEMORY_HOST, NULL, NULL, NULL, 0};
+    return p;
 }
 static inline km_points km_points_f32(const float *data, int64_t n, int64_t d) {
     return km_points_of(KM_FLOAT32, data, n, d);
@@ -294,6 +303,33 @@ KM_API km_status km_seed(km_context *context, const km_points *points, int64_t k
  *   means, variances  out [d] */
 KM_API km_status km_column_moments(km_context *context, const km_points *points,
                                    const km_options *options, double *means, double *variances);
+
+/* ---- Data that arrives in pieces ---------------------------------------------------------- */
+
+typedef struct km_minibatch {
+    size_t size;         /* sizeof(km_minibatch), so that the struct can grow */
+    double *weights;     /* in, out [k], on the host: the weight that each centroid stands for */
+    int64_t steps, rows; /* in, out: pieces so far, and their rows of positive weight */
+    double starved;      /* [0.01] a cluster under this share of the heaviest starts anew */
+    int64_t start_rows;  /* that the start is chosen from; [0] goes by k and piece_rows */
+    int64_t piece_rows;  /* in a step of km_fit_minibatch; [0] goes by k */
+    int64_t patience;    /* [10] its steps with no fall in the error that end it; 0 is no limit */
+} km_minibatch;
+
+static inline km_minibatch km_minibatch_of(double *weights) {
+    km_minibatch state = {sizeof(km_minibatch), weights, 0, 0, 0.01, 0, 0, 10};
+    return state;
+}
+
+/* km_partial_fit moves centroids[k][d] towards one more piece, and when `steps` is 0 first chooses
+ * a start. km_fit_minibatch starts afresh, and draws its own pieces for up to max_iter passes. Both
+ * then label the points as km_fit does. A failure leaves the state and the centroids alone. */
+KM_API km_status km_partial_fit(km_context *context, const km_points *piece, int64_t k,
+                                const km_options *options, km_minibatch *state, void *centroids,
+                                int32_t *labels);
+KM_API km_status km_fit_minibatch(km_context *context, const km_points *points, int64_t k,
+                                  const km_options *options, km_minibatch *state, void *centroids,
+                                  int32_t *labels);
 
 /* ---- Many problems of one shape ----------------------------------------------------------- */
 

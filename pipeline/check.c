@@ -42,7 +42,7 @@ static void refuse_point(km_data *data, km_point point, bool normalized, const c
     }
 }
 
-/* The scan says only that some row is bad, so read the caller's rows again to find it. */
+/* The scan says only that some row is bad, so read the rows again to find it. */
 static void refuse_rows(km_data *data, km_rows rows, const km_chunk *chunk, const char *noun,
                         km_report *report) {
     km_workspace *ws = data->job->ws;
@@ -68,11 +68,10 @@ void km_check_rows(km_data *data, km_chunk rows) {
     data->value_range = km_range_union(data->value_range, scan(data, &rows));
     if (is_allowed(data->value_range))
         return;
-    km_rows given = km_dense_rows(data->points.type, data->points.data, data->points.stride);
+    km_rows given = km_dense_rows(rows.rows.type, rows.rows.values, rows.rows.stride);
     given.center = data->points.center;
     given.scale = data->points.scale;
-    refuse_rows(data, km_rows_from(given, rows.first - data->first), &rows, "row",
-                data->job->report);
+    refuse_rows(data, given, &rows, "row", data->job->report);
 }
 
 static km_census check_weights(km_data *data) {

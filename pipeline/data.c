@@ -6,14 +6,51 @@ static int lane_of(int64_t index) {
     return 1 + (int)(index % KM_COPY_LANES);
 }
 
+static int64_t first_row(const km_data *data, int64_t index) {
+    return data->chunks[index].first - data->first;
+}
+
 static bool is_streamed(const km_data *data, int64_t index) {
-    return index * data->chunk_rows >= data->resident_rows;
+    return first_row(data, index) >= data->resident_rows;
+}
+
+km_stretch km_host_rows(const km_data_column *column, int64_t row) {
+    int64_t at = 0;
+    for (int64_t last = column->part_count - 1; at < last;) {
+        int64_t middle = (at + last) / 2;
+        if (row < column->parts[middle].end)
+            last = middle;
+        else
+            at = middle + 1;
+    }
+    km_stretch rows = {column->host, column->host_pitch, INT64_MAX};
+    rows = column->parts ? column->parts[at] : rows;
+    rows.start += (row - (at ? column->parts[at - 1].end : column->host_first)) * rows.pitch;
+    return rows;
+}
+
+void km_send_rows(km_data *data, km_column_name name, int64_t begin, int64_t n, int lane) {
+    const km_data_column *column = &data->columns[name];
+    char *to = km_device_cell(data, name, begin);
+    for (int64_t row = begin, end = begin + n; row < end;) {
+        km_stretch from = km_host_rows(column, row);
+        km_transfer rows = {to + (row - begin) * column->bytes, from.start, from.pitch,
+                            column->bytes, KM_MIN(from.end, end) - row};
+        data->job->ws->device->copy(data->job->ws, &rows, lane);
+        row += rows.rows;
+    }
+}
+
+static bool is_read_in_parts(const km_data_column *column) {
+    return column->parts && column->resident == column->host;
 }
 
 void *km_device_cell(const km_data *data, km_column_name name, int64_t row) {
     const km_data_column *column = &data->columns[name];
     if (!column->bytes)
         return NULL;
+    if (is_read_in_parts(column))
+        return km_host_cell(column, row);
     return row < data->resident_rows ? column->resident + row * column->resident_pitch
                                      : column->slots[row / data->chunk_rows % KM_COPY_LANES];
 }
@@ -27,22 +64,29 @@ km_chunk km_cut_chunk(const km_data *data, int64_t begin, int64_t n) {
     chunk.rows.values = km_device_cell(data, KM_VALUES, begin);
     chunk.rows.lengths = km_device_cell(data, KM_LENGTHS, begin);
     chunk.rows.weights = km_device_cell(data, KM_WEIGHTS, begin);
+    if (is_read_in_parts(&data->columns[KM_VALUES])) {
+        km_stretch part = km_host_rows(&data->columns[KM_VALUES], begin);
+        chunk.n = KM_MIN(chunk.n, part.end - begin);
+        chunk.rows.stride = part.pitch / km_type_bytes(chunk.rows.type);
+    }
     return chunk;
 }
 
 /* Brings in the columns that the pass reads, or takes out those that it writes. */
 static void move_columns(km_data *data, int64_t index, bool inwards) {
     km_workspace *ws = data->job->ws;
-    int64_t begin = index * data->chunk_rows, n = data->chunks[index].n;
+    int64_t begin = first_row(data, index), n = data->chunks[index].n;
     ws->device->follow(ws, lane_of(index), 0);
     for (km_column_name name = 0; name < KM_COLUMNS; name++) {
         const km_data_column *column = &data->columns[name];
         if (!column->bytes || !(data->pass.touches & (inwards ? KM_READS(name) : KM_WRITES(name))))
             continue;
-        void *host = km_host_cell(column, begin), *slot = km_device_cell(data, name, begin);
-        km_transfer in = {slot, host, column->host_pitch, column->bytes, n};
-        km_transfer out = {host, slot, column->bytes, column->bytes, n};
-        ws->device->copy(ws, inwards ? &in : &out, lane_of(index));
+        km_transfer out = {km_host_cell(column, begin), km_device_cell(data, name, begin),
+                           column->bytes, column->bytes, n};
+        if (inwards)
+            km_send_rows(data, name, begin, n, lane_of(index));
+        else
+            ws->device->copy(ws, &out, lane_of(index));
     }
 }
 
@@ -60,7 +104,7 @@ static km_chunk *current_chunk(km_data *data) {
     if (is_streamed(data, at))
         ws->device->follow(ws, 0, lane_of(at));
     data->chunks[at].rows.weights =
-        data->ignores_weights ? NULL : km_device_cell(data, KM_WEIGHTS, at * data->chunk_rows);
+        data->ignores_weights ? NULL : km_device_cell(data, KM_WEIGHTS, first_row(data, at));
     return &data->chunks[at];
 }
 

@@ -29,12 +29,20 @@ typedef enum km_column_name {
 #define KM_WRITES(column) (1 << (KM_COLUMNS + (column)))
 #define KM_READS_ROWS (KM_READS(KM_VALUES) | KM_READS(KM_LENGTHS) | KM_READS(KM_WEIGHTS))
 
+/* Rows that lie together on the host, up to row `end`. */
+typedef struct km_stretch {
+    char *start;
+    int64_t pitch, end;
+} km_stretch;
+
 typedef struct km_data_column {
     int64_t bytes;  /* of a row; 0 when there is no such column */
     char *resident; /* on the device: the first `resident_rows` rows */
     char *host;     /* the rows from `host_first` on, which include the streamed ones; or null */
     int64_t resident_pitch, host_pitch, host_first;
     char *slots[KM_COPY_LANES]; /* on the device: room for a streamed chunk on each lane */
+    km_stretch *parts;          /* of points in parts, whose `host` is only the first; or null */
+    int64_t part_count;
 } km_data_column;
 
 typedef struct km_data {
@@ -63,7 +71,7 @@ typedef struct km_data {
 /* Where a column has this rank's row while that is on the device. Null with no such column. */
 void *km_device_cell(const km_data *data, km_column_name name, int64_t row);
 
-/* Up to n rows from row `begin`, where they lie while they are on the device. */
+/* Up to n rows from row `begin`, as far as they lie together while they are on the device. */
 km_chunk km_cut_chunk(const km_data *data, int64_t begin, int64_t n);
 
 /* A pass runs to its end: the last km_next_chunk completes its writes. */
@@ -90,8 +98,14 @@ void km_fill_column(km_data *data, km_column_name name, int byte);
 /* This rank's weights, perhaps in new host memory. Null without any, and on failure. */
 const double *km_host_weights(km_data *data);
 
+/* The column's rows on the host, from that one on. */
+km_stretch km_host_rows(const km_data_column *column, int64_t row);
+
+/* Queues the copy of n of them to the device. */
+void km_send_rows(km_data *data, km_column_name name, int64_t begin, int64_t n, int lane);
+
 static inline char *km_host_cell(const km_data_column *column, int64_t row) {
-    return column->host + (row - column->host_first) * column->host_pitch;
+    return km_host_rows(column, row).start;
 }
 
 static inline int64_t km_bytes_a_centroid(const km_data *data) {

@@ -1,6 +1,9 @@
 #include "pipeline/open.h"
 
 #include "pipeline/check.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/parts.h"
+#endif
 
 enum {
     SUM_BYTES = 4 * sizeof(int64_t), /* of a centroid's coordinate, before the digits are known */
@@ -26,6 +29,10 @@ static void describe_columns(km_data *data, km_demand demand) {
     for (km_column_name name = 0; name < KM_COLUMNS; name++) {
         km_data_column *column = &data->columns[name];
         *column = columns[name];
+#ifdef KM_HAVE_EXTRAS
+        if (name == KM_VALUES && !points->data && points->n)
+            km_describe_parts(data->job->ws, points, column);
+#endif
         if (data->job->ws->device->shares_host_memory || points->memory == KM_MEMORY_CUDA)
             column->resident = column->host;
         column->resident_pitch = column->resident ? column->host_pitch : column->bytes;
@@ -96,16 +103,13 @@ static void allocate_column(km_data *data, km_data_column *column) {
         column->host_pitch = column->bytes;
         column->host_first = data->resident_rows;
     }
-    if (km_ok(ws))
+    if (km_ok(ws) && !column->parts)
         km_pin(ws, km_host_cell(column, data->resident_rows),
                (streamed - 1) * column->host_pitch + column->bytes);
 }
 
 static void upload_slice(km_data *data, km_column_name name, int64_t begin, int64_t n, int lane) {
-    const km_data_column *column = &data->columns[name];
-    km_transfer rows = {column->resident + begin * column->bytes, km_host_cell(column, begin),
-                        column->host_pitch, column->bytes, KM_MIN(n, data->resident_rows - begin)};
-    data->job->ws->device->copy(data->job->ws, &rows, lane);
+    km_send_rows(data, name, begin, KM_MIN(n, data->resident_rows - begin), lane);
 }
 
 /* Rows from the host go up in slices, each while the one before it is checked. */
@@ -126,8 +130,10 @@ static void fill_resident(km_data *data) {
         }
     }
     km_lap(data->job, &data->job->report->upload_ms);
-    for (; begin < n && km_ok(ws); begin += step)
-        km_check_rows(data, km_cut_chunk(data, begin, KM_MIN(step, n - begin)));
+    for (km_chunk rows; begin < n && km_ok(ws); begin += rows.n) {
+        rows = km_cut_chunk(data, begin, KM_MIN(step, n - begin));
+        km_check_rows(data, rows);
+    }
 }
 
 static void number_rows(km_data *data) {
@@ -169,16 +175,16 @@ bool km_data_open(km_data *data, km_job *job, const km_points *points, km_demand
         return false;
 
     bool keeps_caches = make_plan(data, demand);
-    data->chunk_count = km_ceil_div(points->n, data->chunk_rows);
-    data->chunks = km_alloc_host(ws, data->chunk_count * (int64_t)sizeof(km_chunk));
+    int64_t most = km_ceil_div(points->n, data->chunk_rows) + data->columns[KM_VALUES].part_count;
+    data->chunks = km_alloc_host(ws, most * (int64_t)sizeof(km_chunk));
     for (km_column_name name = 0; name < KM_COLUMNS; name++)
         if (data->columns[name].bytes)
             allocate_column(data, &data->columns[name]);
     if (!km_ok(ws))
         return false;
-    for (int64_t c = 0; c < data->chunk_count; c++) {
-        data->chunks[c] = km_cut_chunk(data, c * data->chunk_rows, data->chunk_rows);
-        data->chunks[c].keeps_cache = keeps_caches;
+    for (int64_t row = 0; row < points->n; row += data->chunks[data->chunk_count++].n) {
+        data->chunks[data->chunk_count] = km_cut_chunk(data, row, data->chunk_rows);
+        data->chunks[data->chunk_count].keeps_cache = keeps_caches;
     }
     job->report->streamed_rows =
         KM_MAX(job->report->streamed_rows, points->n - data->resident_rows);

@@ -1,6 +1,9 @@
 #include "pipeline/options.h"
 
 #include "core/element.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/parts.h"
+#endif
 
 #include <stdlib.h>
 
@@ -68,10 +71,8 @@ void km_require_pointer(km_workspace *ws, const char *name, const void *pointer)
         km_fail(ws, KM_ERROR_ARGUMENT, "%s is NULL", name);
 }
 
-/* Copies a struct that starts with its size over the defaults in `ours`. A caller built against a
- * later version is served as long as it leaves the fields that we do not know at 0. */
-static void read_struct(km_workspace *ws, const char *name, const void *given, size_t first_size,
-                        void *ours, size_t our_size) {
+void km_read_struct(km_workspace *ws, const char *name, const void *given, size_t first_size,
+                    void *ours, size_t our_size) {
     km_require_pointer(ws, name, given);
     if (!given)
         return;
@@ -102,8 +103,7 @@ static void check_ranks(km_workspace *ws, km_options *options) {
     }
 }
 
-static void require_real(km_workspace *ws, const char *name, double value, double least,
-                         double most) {
+void km_require_real(km_workspace *ws, const char *name, double value, double least, double most) {
     if (!(value >= least && value <= most))
         km_fail(ws, KM_ERROR_ARGUMENT, "%s is %g, and must be from %g to %g", name, value, least,
                 most);
@@ -112,8 +112,8 @@ static void require_real(km_workspace *ws, const char *name, double value, doubl
 km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_options options = default_options;
     if (given)
-        read_struct(ws, "options", given, SIZE_THROUGH(km_options, ranks), &options,
-                    sizeof options);
+        km_read_struct(ws, "options", given, SIZE_THROUGH(km_options, ranks), &options,
+                       sizeof options);
     check_ranks(ws, &options);
     km_require_range(ws, "trials", options.trials, 0, KM_MAX_TRIALS);
     km_require_range(ws, "n_init", options.n_init, 1, INT64_MAX);
@@ -130,8 +130,8 @@ km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_require_range(ws, "device", options.device, KM_DEVICE_AUTO, KM_DEVICE_CUDA);
     km_require_range(ws, "algorithm", options.algorithm, KM_ALGORITHM_AUTO, KM_ALGORITHM_GROW);
     km_require_range(ws, "max_size", options.max_size, 0, INT64_MAX);
-    require_real(ws, "effort", options.effort, 0.125, 64);
-    require_real(ws, "balance", options.balance, 0, 1);
+    km_require_real(ws, "effort", options.effort, 0.125, 64);
+    km_require_real(ws, "balance", options.balance, 0, 1);
     if (options.tol == KM_TOL_AUTO && options.stop == KM_STOP_DISTANCE)
         options.tol = 1e-4;
     if (options.tol != KM_TOL_AUTO && !(options.tol >= 0 && isfinite(options.tol)))
@@ -152,14 +152,18 @@ static void check_scaling(km_workspace *ws, const km_points *points) {
 
 km_points km_read_points(km_workspace *ws, const km_points *given) {
     km_points points = {0};
-    read_struct(ws, "points", given, SIZE_THROUGH(km_points, memory), &points, sizeof points);
+    km_read_struct(ws, "points", given, SIZE_THROUGH(km_points, memory), &points, sizeof points);
     km_require_range(ws, "the points' type", points.type, KM_FLOAT32, KM_LAST_TYPE);
     km_require_range(ws, "the points' memory", points.memory, KM_MEMORY_HOST, KM_MEMORY_CUDA);
     km_require_range(ws, "n", points.n, 0, KM_MAX_N);
     km_require_range(ws, "d", points.d, 1, KM_MAX_D);
     if (points.stride)
         km_require_range(ws, "the row stride", points.stride, points.d, KM_MAX_N);
-    if (points.n)
+    bool in_parts = false;
+#ifdef KM_HAVE_EXTRAS
+    in_parts = km_check_parts(ws, &points);
+#endif
+    if (points.n && !in_parts)
         km_require_pointer(ws, "the points' data", points.data);
     if ((double)points.n * (double)KM_MAX(points.d, points.stride) > 0x1p50)
         km_fail(ws, KM_ERROR_ARGUMENT, "%lld rows of that length are more than memory can hold",
@@ -173,8 +177,8 @@ km_points km_read_points(km_workspace *ws, const km_points *given) {
 
 km_batch km_read_batch(km_workspace *ws, const km_batch *given) {
     km_batch batch = {0};
-    read_struct(ws, "batch", given, offsetof(km_batch, seeds) + sizeof(void *), &batch,
-                sizeof batch);
+    km_read_struct(ws, "batch", given, offsetof(km_batch, seeds) + sizeof(void *), &batch,
+                   sizeof batch);
     km_require_range(ws, "the batch's count", batch.count, 1, KM_MAX_K);
     km_require_range(ws, "the batch's stride", batch.stride, 0, KM_MAX_N);
     km_require_range(ws, "the batch's weight_stride", batch.weight_stride, 0, KM_MAX_N);

@@ -19,6 +19,7 @@ typedef struct km_request {
     void *distances;
     int64_t *rows;
     double *means, *variances;
+    km_minibatch *minibatch;
     int64_t *sizes; /* host [k], behind the report */
 } km_request;
 

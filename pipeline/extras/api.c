@@ -45,10 +45,17 @@ km_status km_seed(km_context *context, const km_points *points, int64_t k,
                                            .trains = true});
 }
 
+static void moments_of_one_array(km_job *job, const km_request *request) {
+    if (request->points.part_count)
+        km_fail(job->ws, KM_ERROR_ARGUMENT, "column moments need the points in one array");
+    else
+        km_task_moments(job, request);
+}
+
 km_status km_column_moments(km_context *context, const km_points *points, const km_options *options,
                             double *means, double *variances) {
     km_request request = {.k = 1, .means = means, .variances = variances};
-    return km_run_call(context, &(km_call){km_task_moments,
+    return km_run_call(context, &(km_call){moments_of_one_array,
                                            points,
                                            NULL,
                                            options,
@@ -56,4 +63,31 @@ km_status km_column_moments(km_context *context, const km_points *points, const 
                                            .needs = {"means", "variances"},
                                            {means, variances},
                                            .on_host = true});
+}
+
+km_status km_partial_fit(km_context *context, const km_points *piece, int64_t k,
+                         const km_options *options, km_minibatch *state, void *centroids,
+                         int32_t *labels) {
+    km_request request = {.k = k, .centroids = centroids, .labels = labels, .minibatch = state};
+    return km_run_call(context, &(km_call){km_task_partial_fit,
+                                           piece,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids}});
+}
+
+km_status km_fit_minibatch(km_context *context, const km_points *points, int64_t k,
+                           const km_options *options, km_minibatch *state, void *centroids,
+                           int32_t *labels) {
+    km_request request = {.k = k, .centroids = centroids, .labels = labels, .minibatch = state};
+    return km_run_call(context, &(km_call){km_task_fit_minibatch,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids},
+                                           .trains = true});
 }

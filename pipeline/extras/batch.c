@@ -114,6 +114,11 @@ static int64_t share_gpu(crew *all) {
 
 int64_t km_run_batch(km_job *job, km_gpus *gpus, km_task_fn task, const km_request *first,
                      const km_batch *batch, km_report *reports) {
+    if (first->points.part_count) {
+        km_fail(job->ws, KM_ERROR_ARGUMENT, "the points of a batch cannot be in parts");
+        reports[0] = *job->report;
+        return 0;
+    }
     queue problems = {task, first, batch, reports, 0};
     int workers = workers_for(job, &first->points, batch->count);
     int64_t last = workers == 1 ? work(job, &problems)
