@@ -11,6 +11,15 @@
  *     5,3.4
  *     6.2,2.9
  *     # end
+ *
+ * A model of mini-batches has version 2, and these lines before the columns' names:
+ *
+ *     # seed: 7
+ *     # steps: 12
+ *     # rows: 12288
+ *     # starved: 0.01
+ *     # weight: 4000              one for each cluster
+ *     # weight: 8288
  */
 #include "io/model.h"
 
@@ -28,7 +37,7 @@
 
 #define MAGIC "# keymeans model "
 
-enum { VERSION = 1 };
+enum { PLAIN_VERSION = 1, PIECES_VERSION = 2 };
 
 double km_saved_centre(const km_saved_model *model, int64_t cluster, int64_t column) {
     double value = model->centroids[cluster * model->d + column];
@@ -41,6 +50,14 @@ static void write_list(FILE *out, const char *key, const double *values, int64_t
     km_writer writer = {.out = out, .format = KM_FORMAT_TEXT, .type = KM_FLOAT64, .d = count};
     fprintf(out, "# %s: ", key);
     km_writer_row(&writer, values);
+}
+
+static void write_pieces(const km_saved_pieces *pieces, int64_t k, FILE *out) {
+    fprintf(out, "# seed: %" PRIu64 "\n# steps: %" PRId64 "\n# rows: %" PRId64 "\n", pieces->seed,
+            pieces->steps, pieces->rows);
+    write_list(out, "starved", &pieces->starved, 1);
+    for (int64_t c = 0; c < k; c++)
+        write_list(out, "weight", pieces->weights + c, 1);
 }
 
 static void write_table(const km_saved_model *model, FILE *out) {
@@ -60,7 +77,8 @@ static void write_table(const km_saved_model *model, FILE *out) {
 }
 
 void km_write_model(const km_saved_model *model, FILE *out) {
-    fprintf(out, MAGIC "%d\n# clusters: %" PRId64 "\n# type: %s\n# metric: %s\n", VERSION, model->k,
+    fprintf(out, MAGIC "%d\n# clusters: %" PRId64 "\n# type: %s\n# metric: %s\n",
+            model->pieces.weights ? PIECES_VERSION : PLAIN_VERSION, model->k,
             model->type == KM_FLOAT32 ? "float32" : "float64",
             model->metric == KM_METRIC_COSINE ? "cosine" : "euclidean");
     if (!model->named || !model->names)
@@ -72,6 +90,8 @@ void km_write_model(const km_saved_model *model, FILE *out) {
         for (int64_t c = 0; c < model->k; c++)
             write_list(out, "standardized", model->centroids + c * model->d, model->d);
     }
+    if (model->pieces.weights)
+        write_pieces(&model->pieces, model->k, out);
     write_table(model, out);
     fputs("# end\n", out);
 }
@@ -92,6 +112,7 @@ typedef struct parser {
     const char *end;       /* of the file */
     const char *at, *stop; /* what is left of the line last taken */
     int64_t line;          /* of that, or of the line that could not be taken */
+    int64_t version;
     km_io_error *error;
 } parser;
 
@@ -145,6 +166,18 @@ static bool rest_as_count(parser *in, int64_t most, int64_t *count) {
     return (double)*count == value;
 }
 
+/* Digits alone, since a seed may have more bits than float64. */
+static bool rest_as_whole(parser *in, uint64_t most, uint64_t *value) {
+    const char *first = in->at;
+    for (*value = 0; in->at < in->stop; in->at++) {
+        uint64_t digit = (uint64_t)(*in->at - '0');
+        if (digit > 9 || *value > (most - digit) / 10)
+            return false;
+        *value = *value * 10 + digit;
+    }
+    return in->at > first;
+}
+
 static bool expected(const parser *in, const char *what) {
     return KM_IO_FAIL(in->error, "%s, line %" PRId64 ": the model is damaged; expected %s",
                       in->name, in->line, what);
@@ -160,16 +193,15 @@ bool km_is_model(const void *bytes, size_t size) {
 }
 
 static bool read_settings(parser *in, km_saved_model *model) {
-    int64_t version = 0;
-    if (!take(in, MAGIC) || !rest_as_count(in, INT32_MAX, &version))
+    if (!take(in, MAGIC) || !rest_as_count(in, INT32_MAX, &in->version))
         return KM_IO_FAIL(in->error,
                           "%s is not a keymeans model: it must start with \"" MAGIC "%d\"",
-                          in->name, VERSION);
-    if (version != VERSION)
+                          in->name, PLAIN_VERSION);
+    if (in->version > PIECES_VERSION)
         return KM_IO_FAIL(in->error,
                           "%s is a model of version %" PRId64 ", and this keymeans reads "
-                          "version %d",
-                          in->name, version, VERSION);
+                          "up to version %d",
+                          in->name, in->version, PIECES_VERSION);
     if (!take(in, "# clusters: ") || !rest_as_count(in, KM_MAX_K, &model->k))
         return expected(in, "the number of clusters");
     if (!take(in, "# type: ") || !(rest_is(in, "float32") || rest_is(in, "float64")))
@@ -240,6 +272,30 @@ static bool read_scaling(parser *in, const km_table *table, km_saved_model *mode
     return true;
 }
 
+static bool read_pieces(parser *in, km_saved_model *model) {
+    const uint64_t most = UINT64_C(1) << 53;
+    km_saved_pieces *pieces = &model->pieces;
+    uint64_t steps = 0, rows = 0;
+    if (!take(in, "# seed: ") || !rest_as_whole(in, UINT64_MAX, &pieces->seed))
+        return expected(in, "the seed");
+    if (!take(in, "# steps: ") || !rest_as_whole(in, most, &steps) || steps == 0)
+        return expected(in, "the number of steps");
+    if (!take(in, "# rows: ") || !rest_as_whole(in, most, &rows))
+        return expected(in, "the number of rows");
+    pieces->steps = (int64_t)steps;
+    pieces->rows = (int64_t)rows;
+    if (!take(in, "# starved: ") || !rest_as_list(in, &pieces->starved, 1) || pieces->starved < 0 ||
+        pieces->starved > 1)
+        return expected(in, "the share of a starved cluster, from 0 to 1");
+    pieces->weights = calloc((size_t)model->k, sizeof(double));
+    if (!pieces->weights)
+        return out_of_memory(in);
+    for (double *weight = pieces->weights; weight < pieces->weights + model->k; weight++)
+        if (!take(in, "# weight: ") || !rest_as_list(in, weight, 1) || *weight < 0)
+            return expected(in, "a weight of at least 0 for each cluster");
+    return true;
+}
+
 static bool check_values(const parser *in, km_saved_model *model) {
     for (int64_t i = 0; i < model->k * model->d; i++) {
         if (model->type == KM_FLOAT32)
@@ -266,6 +322,7 @@ bool km_parse_model(km_saved_model *model, const char *name, const void *bytes, 
     bool done = read_settings(&in, model) && is_whole(&in) &&
                 km_table_parse(&table, name, bytes, size, &as_written, error) &&
                 copy_table(&in, &table, model) && read_scaling(&in, &table, model) &&
+                (in.version < PIECES_VERSION || read_pieces(&in, model)) &&
                 (!take(&in, "#") || expected(&in, "the columns' names")) &&
                 check_values(&in, model);
     km_table_free(&table);
@@ -291,5 +348,6 @@ void km_free_model(km_saved_model *model) {
     free(model->centroids);
     free(model->means);
     free(model->scales);
+    free(model->pieces.weights);
     *model = (km_saved_model){0};
 }

@@ -9,6 +9,14 @@
 extern "C" {
 #endif
 
+/* What mini-batches need in order to carry on. */
+typedef struct km_saved_pieces {
+    double *weights; /* [k], or NULL when the model has none of this */
+    uint64_t seed;
+    int64_t steps, rows;
+    double starved;
+} km_saved_pieces;
+
 typedef struct km_saved_model {
     int64_t k, d;
     km_type type; /* of the centroids: float32 or float64 */
@@ -20,6 +28,7 @@ typedef struct km_saved_model {
     char **names;      /* [d]; to write, NULL stands for x1, x2 and so on */
     bool named;        /* the names came from a header */
     int64_t width;     /* without `named`: the columns of the file that was fitted, or 0 for d */
+    km_saved_pieces pieces;
 } km_saved_model;
 
 /* Replaces the file only once it is whole. The model's arrays stay the caller's. */

@@ -5,11 +5,13 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <cerrno>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace binding {
@@ -18,6 +20,9 @@ namespace {
 namespace nb = nanobind;
 
 using matrix = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using weight_array = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using pieces_tuple =
+    std::tuple<weight_array, uint64_t, int64_t, int64_t, double>; // km_saved_pieces
 
 [[noreturn]] void fail(const km_io_error &error, const nb::bytes &path) {
     if (error.system_code) {
@@ -49,15 +54,18 @@ nb::tuple load_model(const nb::bytes &path) {
     nb::list names;
     for (int64_t column = 0; model.named && column < model.d; column++)
         names.append(nb::bytes(model.names[column]));
-    return nb::make_tuple(model.k, model.type == KM_FLOAT32 ? "float32" : "float64", model.metric,
-                          names, bytes_of(centres.data(), model.k * model.d),
-                          bytes_of(model.centroids, model.k * model.d),
-                          bytes_of(model.means, model.d), bytes_of(model.scales, model.d));
+    const km_saved_pieces &pieces = model.pieces;
+    return nb::make_tuple(
+        model.k, model.type == KM_FLOAT32 ? "float32" : "float64", model.metric, names,
+        nb::make_tuple(bytes_of(pieces.weights, model.k), pieces.seed, pieces.steps, pieces.rows,
+                       pieces.starved),
+        bytes_of(centres.data(), model.k * model.d), bytes_of(model.centroids, model.k * model.d),
+        bytes_of(model.means, model.d), bytes_of(model.scales, model.d));
 }
 
 void save_model(const nb::bytes &path, const std::string &type, km_metric metric,
                 const std::vector<nb::bytes> &names, const matrix &centroids,
-                const std::optional<matrix> &scaling) {
+                const std::optional<matrix> &scaling, const std::optional<pieces_tuple> &pieces) {
     // km_save_model only reads the arrays.
     std::vector<char *> texts;
     texts.reserve(names.size());
@@ -76,6 +84,10 @@ void save_model(const nb::bytes &path, const std::string &type, km_metric metric
         model.means = const_cast<double *>(scaling->data());
         model.scales = model.means + model.d;
     }
+    if (pieces) {
+        const auto &[weights, seed, steps, rows, starved] = *pieces;
+        model.pieces = {const_cast<double *>(weights.data()), seed, steps, rows, starved};
+    }
     km_io_error error{};
     if (!km_save_model(&model, path.c_str(), &error))
         fail(error, path);
@@ -87,7 +99,7 @@ void bind_model_file(nb::module_ &module) {
     using namespace nb::literals;
     module.def("load_model", load_model);
     module.def("save_model", save_model, "path"_a, "dtype"_a, "metric"_a, "names"_a, "centroids"_a,
-               "scaling"_a.none());
+               "scaling"_a.none(), "pieces"_a.none());
 }
 
 } // namespace binding

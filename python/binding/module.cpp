@@ -74,11 +74,12 @@ std::vector<km_report> reports_of(const call &finished, const input &x) {
 
 std::vector<km_report> fit(const point_arrays &x, int64_t k, km_options options,
                            const std::vector<uint64_t> &seeds, const std::optional<input> &start,
-                           const output &centroids, const output &labels, nb::handle on_progress) {
+                           const output &centroids, const std::optional<output> &labels,
+                           nb::handle on_progress) {
     const km_points points = points_of(x);
     options.seed = seeds.at(0);
     options.start = data_or_null<const void>(start);
-    auto *label_data = static_cast<int32_t *>(labels.data());
+    auto *label_data = data_or_null<int32_t>(labels);
 
     call fitting(options, on_progress);
     fitting.run([&](km_context *context, const km_options *given) {
@@ -89,6 +90,25 @@ std::vector<km_report> fit(const point_arrays &x, int64_t k, km_options options,
         return km_fit_batch(context, &points, &batch, k, given, centroids.data(), label_data);
     });
     return reports_of(fitting, x.values);
+}
+
+// km_partial_fit or km_fit_minibatch. `weights`, on the host, are the state's.
+template <auto learn>
+km_report learn_by(const point_arrays &x, km_options options, km_minibatch &state,
+                   const output &weights, const std::optional<input> &start,
+                   const output &centroids, const std::optional<output> &labels,
+                   nb::handle on_progress) {
+    const km_points points = points_of(x);
+    const auto k = static_cast<int64_t>(weights.shape(0));
+    options.start = data_or_null<const void>(start);
+    state.weights = static_cast<double *>(weights.data());
+
+    call learning(options, on_progress);
+    learning.run([&](km_context *context, const km_options *given) {
+        return learn(context, &points, k, given, &state, centroids.data(),
+                     data_or_null<int32_t>(labels));
+    });
+    return *km_last_report(learning.context());
 }
 
 std::vector<km_report> predict(const point_arrays &x, const input &centroids,
@@ -164,6 +184,18 @@ void bind_options(nb::module_ &module) {
     nb::enum_<km_metric>(module, "Metric")
         .value("EUCLIDEAN", KM_METRIC_EUCLIDEAN)
         .value("COSINE", KM_METRIC_COSINE);
+    nb::enum_<km_algorithm>(module, "Algorithm")
+        .value("AUTO", KM_ALGORITHM_AUTO)
+        .value("LLOYD", KM_ALGORITHM_LLOYD)
+        .value("GROW", KM_ALGORITHM_GROW);
+    nb::class_<km_minibatch>(module, "Minibatch")
+        .def("__init__", [](km_minibatch *state) { *state = km_minibatch_of(nullptr); })
+        .def_rw("steps", &km_minibatch::steps)
+        .def_rw("rows", &km_minibatch::rows)
+        .def_rw("starved", &km_minibatch::starved)
+        .def_rw("start_rows", &km_minibatch::start_rows)
+        .def_rw("piece_rows", &km_minibatch::piece_rows)
+        .def_rw("patience", &km_minibatch::patience);
     nb::class_<km_options>(module, "Options")
         .def("__init__", [](km_options *options) { km_options_init(options, sizeof *options); })
         .def("set_engine", set_engine)
@@ -177,6 +209,11 @@ void bind_options(nb::module_ &module) {
         .def_rw("init", &km_options::init)
         .def_rw("metric", &km_options::metric)
         .def_rw("refine", &km_options::refine)
+        .def_rw("algorithm", &km_options::algorithm)
+        .def_rw("centroids_only", &km_options::centroids_only)
+        .def_rw("effort", &km_options::effort)
+        .def_rw("max_size", &km_options::max_size)
+        .def_rw("balance", &km_options::balance)
         .def_rw("threads", &km_options::threads)
         .def_rw("memory_limit", &km_options::memory_limit);
 }
@@ -201,6 +238,7 @@ void bind_report(nb::module_ &module) {
         .def_ro("iterations", &km_report::iterations)
         .def_ro("clusters_used", &km_report::clusters_used)
         .def_ro("converged", &km_report::converged)
+        .def_ro("algorithm", &km_report::algorithm)
         .def_ro("route", &km_report::route)
         .def_ro("refined", &km_report::refined);
 }
@@ -208,7 +246,12 @@ void bind_report(nb::module_ &module) {
 void bind_calls(nb::module_ &module) {
     using namespace nb::literals;
     module.def("fit", fit, "x"_a, "k"_a, "options"_a, "seeds"_a, "start"_a.none(), "centroids"_a,
-               "labels"_a, "on_progress"_a.none());
+               "labels"_a.none(), "on_progress"_a.none());
+    for (const bool whole : {false, true})
+        module.def(whole ? "fit_minibatch" : "partial_fit",
+                   whole ? learn_by<km_fit_minibatch> : learn_by<km_partial_fit>, "x"_a,
+                   "options"_a, "state"_a, "weights"_a, "start"_a.none(), "centroids"_a,
+                   "labels"_a.none(), "on_progress"_a.none());
     module.def("predict", predict, "x"_a, "centroids"_a, "options"_a, "labels"_a.none(),
                "squared_distances"_a.none());
     module.def("nearest", nearest, "x"_a, "centroids"_a, "options"_a, "labels"_a,

@@ -4,7 +4,15 @@ from . import _core
 from ._batched import BatchedKMeans
 from ._core import gpu_count, release_memory
 from ._kmeans import KMeans
+from ._minibatch import MiniBatchKMeans
 from ._seeding import kmeans_plusplus
 
 __version__ = _core.version()
-__all__ = ["BatchedKMeans", "KMeans", "gpu_count", "kmeans_plusplus", "release_memory"]
+__all__ = [
+    "BatchedKMeans",
+    "KMeans",
+    "MiniBatchKMeans",
+    "gpu_count",
+    "kmeans_plusplus",
+    "release_memory",
+]

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from . import _parameters
 from ._arrays import place_of
 from ._base import BaseKMeans
-from ._values import Array
 
 
 class BatchedKMeans(BaseKMeans):
@@ -30,13 +29,14 @@ class BatchedKMeans(BaseKMeans):
     ----------
     cluster_centers_ : array of shape (B, n_clusters, n_features)
     labels_ : array of shape (B, n_samples)
-    inertia_, n_iter_, refined_, route_ : NumPy arrays of shape (B,)
+    inertia_, n_iter_, algorithm_, refined_, route_ : NumPy arrays of shape (B,)
     n_features_in_ : int
     """
 
     _ndim = 3
     inertia_: NDArray[np.float64]
     n_iter_: NDArray[np.int64]
+    algorithm_: NDArray[np.str_]
     refined_: NDArray[np.bool_]
     route_: NDArray[np.str_]
 
@@ -60,17 +60,14 @@ class BatchedKMeans(BaseKMeans):
             options = self._fit_options(X.shape[1])
             weights = place.weights(sample_weight, X)
             fit = self._run(place, X, weights, options, self._seeds(X.shape[0]), self.init)
-        self._keep(fit)
-        self.inertia_ = np.array([report.inertia for report in fit.reports])
+        self._warn_of_unused_clusters(fit)
+        self._keep(fit, np.array([report.inertia for report in fit.reports]))
+        self.algorithm_ = np.array([report.algorithm.name.lower() for report in fit.reports])
         self.n_iter_ = np.array([report.iterations for report in fit.reports])
         self.refined_ = np.array([report.refined for report in fit.reports], bool)
         self.route_ = np.array([report.route for report in fit.reports])
         self.n_features_in_ = X.shape[2]
         return self
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
-        """Fits, and returns `labels_`."""
-        return self.fit(X, sample_weight=sample_weight).labels_
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> NDArray[np.float64]:
         """Minus the inertia of each problem."""

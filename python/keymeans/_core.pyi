@@ -21,11 +21,17 @@ class Points:
         scaling: _Array | None,  # on the host: the means above the scales
     ) -> None: ...
 
+class Algorithm(enum.Enum):
+    AUTO = 0
+    LLOYD = 1
+    GROW = 2
+
 class Report:
     inertia: float
     iterations: int
     clusters_used: int
     converged: int
+    algorithm: Algorithm
     route: str
     refined: int
 
@@ -49,10 +55,23 @@ class Options:
     init: Init
     metric: Metric
     refine: int
+    algorithm: Algorithm
+    centroids_only: int
+    effort: float
+    max_size: int
+    balance: float
     threads: int
     memory_limit: int
     def set_engine(self, name: str, /) -> None: ...
     def set_device(self, name: str, /) -> None: ...
+
+class Minibatch:
+    steps: int
+    rows: int
+    starved: float
+    start_rows: int
+    piece_rows: int
+    patience: int
 
 def fit(
     x: Points,
@@ -61,9 +80,22 @@ def fit(
     seeds: list[int],
     start: _Array | None,
     centroids: _Array,
-    labels: _Array,
+    labels: _Array | None,
     on_progress: Callable[[int, int, int, int, int], None] | None,
 ) -> list[Report]: ...
+def partial_fit(
+    x: Points,
+    options: Options,
+    state: Minibatch,
+    weights: _Array,  # the state's, on the host
+    start: _Array | None,
+    centroids: _Array,
+    labels: _Array | None,
+    on_progress: Callable[[int, int, int, int, int], None] | None,
+) -> Report: ...
+
+fit_minibatch = partial_fit  # in its signature
+
 def predict(
     x: Points,
     centroids: _Array,
@@ -80,11 +112,13 @@ def version() -> str: ...
 def gpu_count() -> int: ...
 def release_memory() -> None: ...
 
-# k, the type, the metric and the names; then, as float64, the centres in the data's units, the
-# centroids, the means and the scales. What the file does not have is empty.
+# k, the type, the metric, the names and km_saved_pieces; then, as float64, the centres in the
+# data's units, the centroids, the means and the scales. What the file does not have is empty.
 def load_model(
     path: bytes, /
-) -> tuple[int, str, Metric, list[bytes], bytes, bytes, bytes, bytes]: ...
+) -> tuple[
+    int, str, Metric, list[bytes], tuple[bytes, int, int, int, float], bytes, bytes, bytes, bytes
+]: ...
 def save_model(
     path: bytes,
     dtype: str,
@@ -92,4 +126,5 @@ def save_model(
     names: list[bytes],
     centroids: _Array,
     scaling: _Array | None,  # the means above the scales
+    pieces: tuple[_Array, int, int, int, float] | None,
 ) -> None: ...

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _core, _model_file, _parameters
-from ._arrays import HOST, Place, place_of
-from ._base import BaseKMeans, Fit
-from ._values import Array, center_type, numbers, type_name
+from . import _core, _parameters
+from ._arrays import Place, place_of
+from ._base import BaseKMeans
+from ._clusterer import Clusterer, widened
+from ._estimator import Fit
+from ._values import Array
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseKMeans):
+class KMeans(Clusterer, BaseKMeans):
     """Exact k-means on dense data, with the interface of `sklearn.cluster.KMeans`.
 
     One input and one `random_state` give the same bits whatever `device`, `engine`, `n_threads`
@@ -44,8 +42,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         An int is the same seed as the `keymeans` tool's `--seed`.
     copy_x : bool, default=True
         Has no effect: X is never written to.
-    algorithm : {"lloyd", "elkan"}, default="lloyd"
-        Has no effect: both have one exact result.
+    algorithm : {"auto", "lloyd", "elkan", "grow"}, default="auto"
+        "lloyd" and "elkan" are both a start and then Lloyd's loop. "grow" splits clusters until
+        there are `n_clusters`, and reaches a lower error much sooner when those are many. "auto"
+        grows a large job, unless `init`, `tol` or `refine` is set.
     device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"
         "auto" takes a GPU when X is on one, or when the job repays starting one.
     engine : {"fused", "seq", "thrust", "basic", "shmem"}, default="fused"
@@ -56,6 +56,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         `init` is an array or a callable.
     max_samples : int, float or None, default=None
         Trains on this many rows, or this share of them, and then labels and scores them all.
+    effort : float from 1/8 to 64, default=1.0
+        Growing takes about that many times as long, for a lower error.
+    compute_labels : bool, default=True
+        If False, a fit may skip its last labelling, and leaves no `labels_` and no `inertia_`.
+    max_size : int or None, default=None
+        No cluster gets more rows than this.
+    balance : float from 0 to 1, default=0.0
+        How hard the clusters' sizes are evened out. With this or `max_size`, a label in `labels_`
+        is not always the nearest centre. That of `predict` always is.
     n_threads : int or None, default=None
         CPU threads at most. None is the cores that the process may use, and follows
         OMP_NUM_THREADS and threadpoolctl.
@@ -68,9 +77,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     cluster_centers_ : array of shape (n_clusters, n_features)
     labels_ : array of shape (n_samples,)
     inertia_ : float
-        The weighted sum of squared distances to the nearest centre.
+        The weighted sum of squared distances to the centres in `labels_`.
     n_iter_ : int
         Of the winning restart, its refinement left out.
+    algorithm_ : str
+        What trained the winning restart: "lloyd" or "grow".
     refined_ : bool
         Whether the winning restart was refined.
     route_ : str
@@ -80,22 +91,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         Only when X has column names that are all strings.
     """
 
-    _ndim = 2
-    _scaling: _model_file.Scaling | None = None  # of a loaded model
-    inertia_: float
-    n_iter_: int
+    algorithm_: str
     refined_: bool
     route_: str
-    feature_names_in_: NDArray[np.object_]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KMeans":
         """Clusters the rows of `X`. `y` is ignored. A fit that fails leaves the last one intact."""
@@ -110,9 +108,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 seeds = [_parameters.seed(self.random_state)]
                 fit = self._run(place, points, weights, options, seeds, self.init)
         self._match_features(place, X, reset=True)
-        self._keep(fit)
+        self._warn_of_unused_clusters(fit)
         (report,) = fit.reports
-        self.inertia_, self.n_iter_ = report.inertia, report.iterations
+        self._keep(fit, report.inertia)
+        self.n_iter_, self.algorithm_ = report.iterations, report.algorithm.name.lower()
         self.refined_, self.route_ = bool(report.refined), report.route
         self._scaling = None
         return self
@@ -122,88 +121,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ) -> Fit:
         random = check_random_state(self.random_state)
         seeds = [_parameters.seed(self.random_state)]
-        # The callable's arithmetic would wrap around in 8 bits, and overflow in 16.
-        wide = X if type_name(X) == center_type(X) else place.dense(X, center_type(X))
-        k = self.n_clusters
+        wide, k = widened(place, X), self.n_clusters
+        if options.n_init > 1:
+            options.centroids_only = False  # the runs are compared by their inertia
         starts = (self.init(wide, k, random_state=random) for _ in range(options.n_init))
         fits = (self._run(place, X, weights, options, seeds, start) for start in starts)
         return min(fits, key=lambda fit: fit.reports[0].inertia)
-
-    def _match_features(self, place: Place, X: Any, reset: bool) -> None:
-        """Records the features' number and names, or compares them with those of the fit."""
-        # scikit-learn's search for names takes as long as a small call on a GPU.
-        bare = place is not HOST or isinstance(X, np.ndarray)
-        if bare and not hasattr(self, "feature_names_in_"):
-            if reset:
-                self.n_features_in_ = X.shape[1]
-            if getattr(self, "n_features_in_", None) == X.shape[1]:
-                return
-        validate_data(self, X, skip_check_array=True, reset=reset)
-
-    def _operands(self, place: Place, X: Any) -> tuple[Array, Array, Array | None]:
-        points, centers, _ = super()._operands(place, X)
-        self._match_features(place, X, reset=False)
-        if not self._scaling:
-            return points, centers, None
-        return points, self._scaling.standardized(centers), self._scaling.columns()
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
-        """Fits, and returns `labels_`."""
-        return self.fit(X, sample_weight=sample_weight).labels_
-
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
-        """Fits, and returns `transform(X)`."""
-        return self.fit(X, sample_weight=sample_weight).transform(X)
-
-    def transform(self, X: Any) -> Array:
-        """The Euclidean distance from each point to each centre: (n_samples, n_clusters)."""
-        place = place_of(X)
-        with place.active():
-            return self._query(place, X).distances()
-
-    def kneighbors(
-        self, X: Any, n_neighbors: int = 5, return_distance: bool = True, *, squared: bool = False
-    ) -> tuple[Array, Array] | Array:
-        """Each point's nearest centres, the nearest first and the lowest index on a tie.
-
-        Returns
-        -------
-        distances : array of shape (n_samples, n_neighbors)
-            Those of `transform`, or with `squared` their squares in float64. Left out unless
-            `return_distance`.
-        indices : int32 array of shape (n_samples, n_neighbors)
-        """
-        place = place_of(X)
-        with place.active():
-            query = self._query(place, X)
-            m = _parameters.count("n_neighbors", n_neighbors)
-            if m > query.k:
-                raise ValueError(f"n_neighbors={m} should be <= n_clusters={query.k}.")
-            return query.nearest(m, squared) if return_distance else query.nearest_labels(m)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the inertia of `X`."""
-        return -self._inertias(X, sample_weight)[0]
-
-    def save(self, path: _model_file.Path) -> None:
-        """Writes the model file that `keymeans predict --model` and `KMeans.load` read."""
-        check_is_fitted(self)
-        names = list(getattr(self, "feature_names_in_", ()))
-        centers = numbers("cluster_centers_", self.cluster_centers_)
-        _model_file.write(path, _model_file.Model(centers, self.metric, names, self._scaling))
-
-    @classmethod
-    def load(cls, path: _model_file.Path) -> "KMeans":
-        """Reads a model file that `save` or `keymeans fit --model` wrote.
-
-        The estimator can predict, transform and score, and applies the file's scaling if it has
-        one. The file does not hold `labels_`, `inertia_` or anything else about the fit.
-        """
-        model = _model_file.read(path)
-        estimator = cls(len(model.centers)).set_params(metric=model.metric)
-        estimator.cluster_centers_ = model.centers
-        estimator.n_features_in_ = model.centers.shape[1]
-        estimator._scaling = model.scaling
-        if model.names:
-            estimator.feature_names_in_ = np.array(model.names, dtype=object)
-        return estimator

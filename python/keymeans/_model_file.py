@@ -26,6 +26,10 @@ class Scaling(NamedTuple):
         """As the extension takes them."""
         return np.stack([self.means, self.scales])
 
+    def unscaled(self) -> Array:
+        """The fitted centres in the data's own units."""
+        return (self.centers * self.scales + self.means).astype(self.centers.dtype)
+
     def standardized(self, centers: Array) -> Array:
         """`cluster_centers_`, which the user may have changed, in standardised units."""
         centers = HOST.dense(centers, center_type(centers))
@@ -34,7 +38,7 @@ class Scaling(NamedTuple):
                 f"cluster_centers_ has the shape {centers.shape}, but the model scales "
                 f"{len(self.means)} columns."
             )
-        loaded = (self.centers * self.scales + self.means).astype(self.centers.dtype)
+        loaded = self.unscaled()
         if np.array_equal(centers, loaded):
             return self.centers
         result = ((centers - self.means) / self.scales).astype(centers.dtype)
@@ -45,19 +49,32 @@ class Scaling(NamedTuple):
         return result
 
 
+class Pieces(NamedTuple):
+    """What mini-batches need in order to carry on."""
+
+    weights: Array  # that each centre stands for
+    seed: int
+    steps: int
+    rows: int
+    starved: float
+
+
 class Model(NamedTuple):
     centers: Array  # in the data's own units
     metric: str
     names: list[str]  # empty when the columns have none
     scaling: Scaling | None
+    pieces: Pieces | None
 
 
 def read(path: Path) -> Model:
-    k, dtype, metric, names, *arrays = _core.load_model(_encoded(path))
+    k, dtype, metric, names, (weights, *counts), *arrays = _core.load_model(_encoded(path))
     centers, fitted, means, scales = map(np.frombuffer, arrays)
     centers, fitted = (array.reshape(k, -1).astype(dtype) for array in (centers, fitted))
     scaling = Scaling(means, scales, fitted) if scales.size else None
-    return Model(centers, metric.name.lower(), [name.decode(*TEXT) for name in names], scaling)
+    pieces = Pieces._make([np.frombuffer(weights), *counts]) if weights else None
+    texts = [name.decode(*TEXT) for name in names]
+    return Model(centers, metric.name.lower(), texts, scaling, pieces)
 
 
 def write(path: Path, model: Model) -> None:
@@ -65,6 +82,8 @@ def write(path: Path, model: Model) -> None:
     centers = scaling.standardized(model.centers) if scaling else to_host(model.centers)
     if model.names and len(model.names) != centers.shape[-1]:
         raise ValueError("feature_names_in_ does not match cluster_centers_.")
+    if model.pieces and len(model.pieces.weights) != len(centers):
+        raise ValueError("cluster_centers_ no longer has a row for each fitted cluster.")
     if any("\0" in name for name in model.names):
         raise ValueError("A model file cannot hold a feature name with a null character.")
     _core.save_model(
@@ -74,6 +93,7 @@ def write(path: Path, model: Model) -> None:
         [name.encode(*TEXT) for name in model.names],
         HOST.dense(centers, "float64"),
         scaling.columns() if scaling else None,
+        model.pieces,
     )
 
 

@@ -19,6 +19,12 @@ INITS = {
     "random": _core.Init.RANDOM,
     "scalable": _core.Init.SCALABLE,
 }
+ALGORITHMS = {
+    "auto": _core.Algorithm.AUTO,
+    "lloyd": _core.Algorithm.LLOYD,
+    "elkan": _core.Algorithm.LLOYD,
+    "grow": _core.Algorithm.GROW,
+}
 METRICS = {"euclidean": _core.Metric.EUCLIDEAN, "cosine": _core.Metric.COSINE}
 UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
 
@@ -31,8 +37,8 @@ def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
-def count(name: str, value: Any, wanted: str = "an int of at least 1") -> int:
-    if not (isinstance(value, Integral) and 1 <= int(value) < 2**63):
+def count(name: str, value: Any, wanted: str = "an int of at least 1", least: int = 1) -> int:
+    if not (isinstance(value, Integral) and least <= int(value) < 2**63):
         raise refusal(name, wanted, value)
     return int(value)
 
@@ -51,6 +57,12 @@ def flag(name: str, value: Any, wanted: str = "True or False") -> bool:
     if not isinstance(value, bool | np.bool_):
         raise refusal(name, wanted, value)
     return bool(value)
+
+
+def real(name: str, value: Any, least: float, most: float) -> float:
+    if not (isinstance(value, Real) and least <= float(value) <= most):
+        raise refusal(name, f"a float from {least:g} to {most:g}", value)
+    return float(value)
 
 
 def tolerance(value: Any) -> float:
@@ -75,6 +87,19 @@ def sample_size(max_samples: Any, n_samples: int, k: int) -> int:
     size = count("max_samples", max_samples, "None, an int of at least 1 or a float in (0, 1]")
     if size < k:
         raise ValueError(f"max_samples={size} should be >= n_clusters={k}.")
+    return size
+
+
+def largest_size(max_size: Any, n_samples: int, k: int) -> int:
+    """0 means no limit."""
+    if max_size is None:
+        return 0
+    size = count("max_size", max_size, "None or an int of at least 1")
+    if size * k < n_samples:
+        raise ValueError(
+            f"n_clusters={k} of max_size={size} cannot hold n_samples={n_samples}; "
+            f"max_size should be >= {-(-n_samples // k)}."
+        )
     return size
 
 

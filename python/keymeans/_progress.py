@@ -1,5 +1,6 @@
 """What `verbose` prints."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -30,4 +31,6 @@ def print_outcome(reports: Sequence[_core.Report]) -> None:
         prefix = f"[problem {problem}] " if len(reports) > 1 else ""
         outcome = "Converged" if report.converged else "Reached max_iter"
         ending = f"{'refined to ' if report.refined else ''}inertia {report.inertia}"
+        if math.isnan(report.inertia):
+            ending = "with no labels"
         print(f"{prefix}{outcome} at iteration {report.iterations}, {ending}.", flush=True)

@@ -123,6 +123,31 @@ def test_kmeans_plusplus_is_the_start_of_a_fit():
     assert sorted(indices) == list(range(20))
 
 
+def test_the_library_gets_its_own_defaults_and_what_was_set():
+    def passed(options):
+        names = (name for name in dir(options) if not name.startswith(("_", "set_")))
+        return {name: getattr(options, name) for name in names}
+
+    defaults = passed(keymeans._core.Options())
+    assert passed(KMeans()._fit_options(100)) == defaults
+    chosen = KMeans(algorithm="grow", effort=2, compute_labels=False, max_size=13, balance=0.5)
+    assert passed(chosen._fit_options(100)) == defaults | {
+        "algorithm": keymeans._core.Algorithm.GROW,
+        "effort": 2,
+        "centroids_only": 1,
+        "max_size": 13,
+        "balance": 0.5,
+    }
+
+
+def test_without_compute_labels_there_are_only_the_centres():
+    model = fit()
+    centers, labels = model.cluster_centers_, model.labels_
+    assert (model.set_params(compute_labels=False).fit_predict(X) == labels).all()
+    assert (model.cluster_centers_ == centers).all()
+    assert not hasattr(model, "labels_") and not hasattr(model, "inertia_")
+
+
 def test_verbose_shows_progress(capsys):
     fit()
     assert capsys.readouterr().out == ""
@@ -145,6 +170,10 @@ def test_verbose_shows_progress(capsys):
         "random_state": [-1, 2**64],
         "copy_x": ["yes"],
         "algorithm": ["full"],
+        "effort": [0.1, 65, np.nan, "1"],
+        "compute_labels": [None, 0],
+        "max_size": [0, 99, 150.0],
+        "balance": [-0.1, 1.5, None],
         "device": ["gpu", "cuda:x", None],
         "engine": ["fast"],
         "metric": ["l1", []],

@@ -51,7 +51,8 @@ def test_checks_of_names_and_set_output(check):
 
 
 def test_has_scikit_learns_parameters_and_methods():
-    assert sklearn.cluster.KMeans(tol="auto").get_params().items() <= KMeans().get_params().items()
+    defaults = sklearn.cluster.KMeans(tol="auto", algorithm="auto").get_params()
+    assert defaults.items() <= KMeans().get_params().items()
     X = pd.DataFrame(blobs(), columns=list("abcde"))
     theirs, ours = sklearn.cluster.KMeans().fit(X), KMeans().fit(X)
     assert {name for name in dir(theirs) if not name.startswith("_")} <= set(dir(ours))
