@@ -9,7 +9,7 @@ endif()
 # Tables, the model file and plots, for the programs and Python. It does not link the library.
 add_library(km_io STATIC
   format.c output.c paths.c plan.c watch.c
-  table.c reader.c columns.c match.c foreign.c array.c npy.c vecs.c arff.c libsvm.c
+  table.c reader.c columns.c match.c alike.c foreign.c array.c npy.c vecs.c arff.c libsvm.c
   text/read.c text/text.c text/cell.c text/digits.c text/units.c text/scanner.c text/dialect.c
   text/counts.c text/vectors.c text/layout.c text/numeric_header.c text/survey.c text/tally.c
   text/totals.c text/names.c text/roles.c text/decimal.c text/load.c text/rewrite.c

@@ -11,11 +11,12 @@
 #include "io/writer.h"
 
 struct km_labelled {
-    const km_table *table;
-    int64_t rows;         /* written so far */
-    km_rewriter rewriter; /* for text */
-    km_writer writer;     /* for an array */
-    double *values;       /* one of its rows, and the label */
+    const km_table *table; /* the one being written */
+    int count;             /* of tables in all */
+    int64_t rows;          /* of it, so far */
+    km_rewriter rewriter;  /* for text */
+    km_writer writer;      /* for an array */
+    double *values;        /* one of its rows, and the label */
 };
 
 /* What replacing the table's file by one of that format would lose, or NULL. */
@@ -71,10 +72,41 @@ bool km_labelled_check(const km_table *table, const char *path, bool in_place, k
     return km_format_holds(format, table->total_rows, table->width + 1, path, error);
 }
 
-static km_rewriting choose_rewriting(const km_table *table, km_ending ending, bool in_place) {
+static int64_t rows_of(const km_table *tables, int count) {
+    int64_t rows = 0;
+    for (int i = 0; i < count; i++)
+        rows += tables[i].total_rows;
+    return rows;
+}
+
+/* Whether the other's rows can follow the first one's as they are. */
+static bool is_spelt_alike(const km_table_source *first, const km_table_source *other) {
+    if (first->array || other->array)
+        return first->array && other->array &&
+               km_array_type(first->array) == km_array_type(other->array);
+    return first->text->dialect.delimiter == other->text->dialect.delimiter &&
+           first->text->decimal == other->text->decimal && first->text->lead == other->text->lead;
+}
+
+bool km_labelled_check_joined(const km_table *tables, int count, const char *path,
+                              km_io_error *error) {
+    for (const km_table *table = tables; table < tables + count; table++) {
+        if (!km_labelled_check(table, path, false, error))
+            return false;
+        if (!is_spelt_alike(tables->source, table->source))
+            return KM_IO_FAIL(error, "cannot write %s: %s is not in the form of %s; see --labels",
+                              path, table->path, tables->path);
+    }
+    return km_format_holds(km_ending_of(path).format, rows_of(tables, count), tables->width + 1,
+                           path, error);
+}
+
+static km_rewriting choose_rewriting(const km_labelled *labelled, km_ending ending, bool in_place) {
+    const km_table *table = labelled->table;
     char own = table->source->text->dialect.delimiter;
     if (km_is_converted(ending.format))
-        return ending.format == table->format ? KM_NEW_CELLS : KM_TYPED_ROWS;
+        return ending.format == table->format && labelled->count == 1 ? KM_NEW_CELLS
+                                                                      : KM_TYPED_ROWS;
     if (in_place)
         return KM_KEEP_FILE;
     /* Much of the world's .csv has semicolons. */
@@ -94,8 +126,9 @@ static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool 
     km_ending ending = km_ending_of(path);
     labelled->rewriter = (km_rewriter){.table = table,
                                        .out = out,
-                                       .how = choose_rewriting(table, ending, in_place),
-                                       .delimiter = ending.delimiter};
+                                       .how = choose_rewriting(labelled, ending, in_place),
+                                       .delimiter = ending.delimiter,
+                                       .more_rows = rows_of(table + 1, labelled->count - 1)};
     char name[KM_NUMBER_CHARS] = "cluster";
     for (int serial = 2; has_column(table, name); serial++)
         snprintf(name, sizeof name, "cluster_%d", serial);
@@ -106,7 +139,7 @@ static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
     const km_table *table = labelled->table;
     labelled->writer =
         km_writer_for(out, path, km_centroid_type(km_array_type(table->source->array)),
-                      table->total_rows, table->width + 1);
+                      rows_of(table, labelled->count), table->width + 1);
     const char **names = calloc((size_t)table->width + 1, sizeof *names);
     labelled->values = calloc((size_t)table->width + 1, sizeof *labelled->values);
     bool done = names && labelled->values;
@@ -122,11 +155,13 @@ static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
     return done;
 }
 
-km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place) {
+static km_labelled *begin(const km_table *table, int count, FILE *out, const char *path,
+                          bool in_place) {
     km_labelled *labelled = calloc(1, sizeof *labelled);
     if (!labelled)
         return NULL;
     labelled->table = table;
+    labelled->count = count;
     if (table->source->array ? begin_array(labelled, out, path)
                              : begin_text(labelled, out, path, in_place))
         return labelled;
@@ -134,9 +169,23 @@ km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *pat
     return NULL;
 }
 
+km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place) {
+    return begin(table, 1, out, path, in_place);
+}
+
+km_labelled *km_labelled_begin_joined(const km_table *tables, int count, FILE *out,
+                                      const char *path) {
+    return begin(tables, count, out, path, false);
+}
+
 bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, int64_t count) {
     const km_array *array = labelled->table->source->array;
     for (int64_t i = 0; i < count; i++, labelled->rows++) {
+        for (; labelled->rows == labelled->table->total_rows; labelled->rows = 0) {
+            array = (++labelled->table)->source->array;
+            if (!array)
+                km_rewrite_next_table(&labelled->rewriter, labelled->table);
+        }
         if (array) {
             for (int64_t j = 0; j < array->columns; j++)
                 labelled->values[j] = km_array_at(array, labelled->rows, j);

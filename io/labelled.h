@@ -22,6 +22,12 @@ bool km_labelled_check(const km_table *table, const char *path, bool in_place, k
  */
 km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place);
 
+/* The same two for tables[count], which are alike and become one table under one header. */
+bool km_labelled_check_joined(const km_table *tables, int count, const char *path,
+                              km_io_error *error);
+km_labelled *km_labelled_begin_joined(const km_table *tables, int count, FILE *out,
+                                      const char *path);
+
 /* The next rows of the whole file, whatever part the table holds, the dropped ones included. False
  * when they can no longer be read. */
 bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, int64_t count);

@@ -43,8 +43,9 @@ void km_part_rows(const km_reader *reader, int64_t *first, int64_t *count) {
     int64_t part = reader->options->part;
     int64_t parts = reader->options->parts > 0 ? reader->options->parts : 1;
     int64_t each = reader->table->total_rows / parts, spare = reader->table->total_rows % parts;
-    *first = part * each + (part < spare ? part : spare);
-    *count = each + (part < spare);
+    int64_t end = part + 1 + reader->options->more_parts;
+    *first = part * each + KM_MIN(part, spare);
+    *count = end * each + KM_MIN(end, spare) - *first;
 }
 
 /* Faulting in small pages takes as long as filling them. It is only advice, and may be refused. */

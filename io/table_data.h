@@ -52,6 +52,7 @@ typedef struct km_table_options {
     bool flags_absent; /* the program has no --drop-missing, --header and so on to suggest */
 
     int part, parts; /* with parts > 0: only that share of the rows, perhaps none */
+    int more_parts;  /* so many of the shares that follow it too; -1 takes no rows at all */
     int threads;     /* for converting text; 0 is one, and below 0 is OpenMP's default */
 
     void (*progress)(int64_t done, int64_t total, void *data);

@@ -1,21 +1,26 @@
 #include "io/watch.h"
 
+#include <stdlib.h>
+
 #include "io/file.h"
 #include "io/paths.h"
 
-enum { MOST_INPUTS = 8 };
-
-static struct {
+typedef struct input {
     const char *path;
     struct stat status;
-} watched[MOST_INPUTS];
-static int watched_count;
+    struct input *earlier;
+} input;
+
+/* A signal handler may walk the list at any time, so an input joins it only when it is whole. */
+static input *_Atomic watched;
 
 void km_watch_input(const char *path) {
     struct stat status;
-    if (watched_count < MOST_INPUTS && km_stat_input(path, &status) && S_ISREG(status.st_mode)) {
-        watched[watched_count].path = path;
-        watched[watched_count++].status = status;
+    input *added =
+        km_stat_input(path, &status) && S_ISREG(status.st_mode) ? malloc(sizeof *added) : NULL;
+    if (added) {
+        *added = (input){path, status, watched};
+        watched = added;
     }
 }
 
@@ -28,10 +33,10 @@ static bool is_unchanged(const struct stat *then, const struct stat *now) {
 }
 
 const char *km_changed_input(void) {
-    for (int i = 0; i < watched_count; i++) {
+    for (const input *file = watched; file; file = file->earlier) {
         struct stat now;
-        if (!km_stat_input(watched[i].path, &now) || !is_unchanged(&watched[i].status, &now))
-            return km_file_name(watched[i].path);
+        if (!km_stat_input(file->path, &now) || !is_unchanged(&file->status, &now))
+            return km_file_name(file->path);
     }
     return NULL;
 }

@@ -2,7 +2,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/io/packed ${PROJECT_BINARY_DIR}/io/packed
 
 add_library(km_tool STATIC
   tool.c options.c checks.c progress.c ranks.c
-  job.c scaling.c sample.c results.c summary.c plot.c components.c silhouette.c
+  job.c shards.c scaling.c sample.c results.c summary.c plot.c components.c silhouette.c
   fit.c sweep.c generate.c grade.c info.c)
 target_compile_definitions(km_tool PUBLIC _GNU_SOURCE)
 target_link_libraries(km_tool PUBLIC km_io_packed km_grade keymeans_static)

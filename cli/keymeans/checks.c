@@ -23,18 +23,18 @@ bool writes_standard_output(const settings *given) {
     return false;
 }
 
-/* Only --output may replace the table, which it holds, and only --model a start. */
+/* Only --output may replace a table of one file, which it holds, and only --model a start. */
 static bool check_outputs(const settings *given, km_io_error *error) {
     const km_planned outputs[] = {
-        {"--output", given->output, KM_CONTENT_TABLE, given->file},
+        {"--output", given->output, KM_CONTENT_TABLE, given->file_count == 1 ? given->file : NULL},
         {"--labels", given->labels, given->nearest ? KM_CONTENT_TABLE : KM_CONTENT_LABELS, NULL},
         {"--plot", given->plot, KM_CONTENT_PICTURE, NULL},
         {"--model", output_path(given, MODEL_FILE), KM_CONTENT_TEXT, given->start_file},
         {"--json", given->json ? "-" : NULL, KM_CONTENT_TEXT, NULL}};
-    const char *inputs[] = {given->file, given->start_file,
-                            given->command == PREDICT ? given->model : NULL};
-    return km_check_plan(outputs, sizeof outputs / sizeof *outputs, inputs,
-                         sizeof inputs / sizeof *inputs, error);
+    const char *others[] = {given->start_file, given->command == PREDICT ? given->model : NULL};
+    int count = sizeof outputs / sizeof *outputs;
+    return km_check_plan(outputs, count, given->files, given->file_count, error) &&
+           km_check_plan(outputs, count, others, sizeof others / sizeof *others, error);
 }
 
 static bool check_needs(const settings *given, km_io_error *error) {
@@ -52,9 +52,14 @@ static bool check_needs(const settings *given, km_io_error *error) {
     if (given->library.sample > 0 && given->library.sample < given->k)
         return KM_IO_FAIL(
             error, "--sample needs at least a row for each of the %" PRId64 " clusters", given->k);
-    int from_standard = is_standard(given->file) + is_standard(given->start_file) +
-                        is_standard(given->input) + is_standard(given->answer) +
+    if (given->library.centroids_only && (given->labels || given->output || given->plot))
+        return KM_IO_FAIL(error, "--centroids-only leaves no labels for %s",
+                          given->labels ? "--labels" : (given->output ? "--output" : "--plot"));
+    int from_standard = is_standard(given->start_file) + is_standard(given->input) +
+                        is_standard(given->answer) +
                         (given->command == PREDICT && is_standard(given->model));
+    for (int i = 0; i < given->file_count; i++)
+        from_standard += is_standard(given->files[i]);
     return from_standard < 2 || KM_IO_FAIL(error, "only one input can be standard input");
 }
 
@@ -65,6 +70,7 @@ bool check_settings(settings *given, km_io_error *error) {
         if (!given->output)
             given->output = given->file ? given->file : "-";
         given->file = NULL;
+        given->file_count = 0;
     }
     if (given->nearest && !given->labels)
         given->labels = "-";

@@ -55,15 +55,15 @@ static bool start_from_model(job *work, const km_input *input) {
     km_saved_model old;
     if (!km_parse_model(&old, input->name, input->file.bytes, input->file.size, work->error))
         return false;
-    int64_t *columns = allocate(work->table.d, sizeof *columns);
+    int64_t *columns = allocate(work->table->d, sizeof *columns);
     bool done =
         size_start(work, input->name, old.k) &&
-        (match_columns(&old, &work->table, columns) || KM_IO_FAIL(work->error, "out of memory"));
-    for (int64_t j = 0; done && j < work->table.d; j++) {
+        (match_columns(&old, work->table, columns) || KM_IO_FAIL(work->error, "out of memory"));
+    for (int64_t j = 0; done && j < work->table->d; j++) {
         done = columns[j] >= 0 || KM_IO_FAIL(work->error,
                                              "the columns of %s are not the table's: it "
                                              "has none for \"%s\"",
-                                             input->name, work->table.names[j]);
+                                             input->name, work->table->names[j]);
         for (int64_t c = 0; done && c < old.k; c++)
             set_start(work, c, j, km_saved_centre(&old, c, columns[j]));
     }
@@ -91,7 +91,7 @@ static bool fit(job *work) {
     if (!ranks_agree(&work->options, sized, work->error) || !job_fit(work))
         return false;
     const km_report *report = km_last_report(work->context);
-    if (report->clusters_used < work->model.k)
+    if (work->labels && report->clusters_used < work->model.k)
         job_note(work,
                  "warning: only %" PRId64 " of the %" PRId64 " clusters are used; the table may "
                  "have too few distinct points",
@@ -116,22 +116,22 @@ static bool find_nearest(job *work) {
         return KM_IO_FAIL(work->error,
                           "--nearest %" PRId64 " is more than the model's %" PRId64 " clusters", m,
                           work->model.k);
-    if (!km_format_holds(km_ending_of(given->labels).format, work->table.total_rows, 2 * m,
-                         given->labels, work->error))
+    if (!km_format_holds(km_ending_of(given->labels).format, work->files.rows, 2 * m, given->labels,
+                         work->error))
         return false;
-    work->nearest = allocate(work->table.n * m, sizeof *work->nearest);
-    work->distances = allocate(work->table.n * m, sizeof *work->distances);
+    work->nearest = allocate(work->points.n * m, sizeof *work->nearest);
+    work->distances = allocate(work->points.n * m, sizeof *work->distances);
     if (!job_check(work, km_nearest_m(work->context, &work->points, work->centroids, work->model.k,
                                       m, &work->options, work->nearest, work->distances)))
         return false;
-    for (int64_t i = 0; i < work->table.n; i++)
+    for (int64_t i = 0; i < work->points.n; i++)
         work->labels[i] = work->nearest[i * m];
     return true;
 }
 
 static bool predict(job *work) {
     const km_saved_model *model = &work->model;
-    if (model->named != work->table.named && !work->given->reading.columns)
+    if (model->named != work->table->named && !work->given->reading.columns)
         job_note(work, "matched the columns by their order, since only the %s has names",
                  model->named ? "model" : "table");
     job_scale(work);

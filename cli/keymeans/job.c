@@ -87,14 +87,18 @@ static bool probe_outputs(const settings *given, km_io_error *error) {
 
 static bool check_output_table(job *work) {
     const settings *given = work->given;
+    const shards *files = &work->files;
     work->in_place = km_output_is_input(given->output, given->file);
     if (work->in_place && given->encoding)
         return KM_IO_FAIL(
             work->error,
             "cannot write %s over itself without losing its encoding; name another file",
             given->output);
-    return !given->output || !job_speaks(work) ||
-           km_labelled_check(&work->table, given->output, work->in_place, work->error);
+    if (!given->output || !job_speaks(work))
+        return true;
+    return files->count > 1
+               ? km_labelled_check_joined(files->tables, files->count, given->output, work->error)
+               : km_labelled_check(work->table, given->output, work->in_place, work->error);
 }
 
 static bool read_table(job *work, km_table_options reading) {
@@ -103,15 +107,35 @@ static bool read_table(job *work, km_table_options reading) {
     reading.parts = work->options.ranks;
     reading.threads = work->options.threads ? (int)work->options.threads : -1;
     reading.progress = show_reading;
-    if (reading.parts > 1 && strcmp(given->file, "-") == 0)
-        return KM_IO_FAIL(work->error, "standard input reaches one rank only; name a file");
+    for (int i = 0; i < given->file_count; i++)
+        if (reading.parts > 1 && strcmp(given->files[i], "-") == 0)
+            return KM_IO_FAIL(work->error, "standard input reaches one rank only; name a file");
     double start = seconds_now();
-    km_watch_input(given->file);
-    work->input = (km_input){.encoding = given->encoding, .sheet = given->sheet};
-    bool done = km_input_open(&work->input, given->file, work->error) &&
-                km_input_parse(&work->input, &work->table, reading, work->error);
+    bool done = read_shards(&work->files, given, reading, work->error);
+    work->table = work->files.tables;
     work->read_seconds = seconds_now() - start;
     return km_inputs_unchanged(work->error) && done && check_output_table(work);
+}
+
+static bool has_note(const km_table *table, const char *note) {
+    for (int i = 0; i < table->note_count; i++)
+        if (strcmp(table->notes[i], note) == 0)
+            return true;
+    return false;
+}
+
+/* A column is left out of every file alike, so that is said once. */
+static void note_reading(const job *work, int file) {
+    const km_table *table = &work->files.tables[file];
+    const char *converted = work->files.inputs[file].note.message;
+    const char *name = work->files.count > 1 ? table->path : "", *joint = *name ? ": " : "";
+    if (*converted)
+        job_note(work, "%s%s%s", name, joint, converted);
+    for (int i = 0; i < table->note_count; i++) {
+        const char *note = table->notes[i];
+        if (file == 0 || strncmp(note, "left out as", 11) != 0 || !has_note(work->table, note))
+            job_note(work, "%s%s%s", name, joint, note);
+    }
 }
 
 bool job_begin(job *work, const settings *given, const km_table_options *reading,
@@ -127,28 +151,27 @@ bool job_begin(job *work, const settings *given, const km_table_options *reading
     if (!ranks_agree(&work->options, ready, error))
         return false;
 
-    const km_table *table = &work->table;
-    if (*work->input.note.message)
-        job_note(work, "%s", work->input.note.message);
-    for (int i = 0; i < table->note_count; i++)
-        job_note(work, "%s", table->notes[i]);
-    work->points = km_table_points(table);
-    work->labels = allocate(table->n, sizeof *work->labels);
-    work->n = ranks_total(&work->options, table->n, &work->first);
+    const shards *files = &work->files;
+    for (int file = 0; file < files->count; file++)
+        note_reading(work, file);
+    work->points = shards_points(files);
+    if (!work->options.centroids_only)
+        work->labels = allocate(work->points.n, sizeof *work->labels);
+    work->n = ranks_total(&work->options, work->points.n, &work->first);
     if (work->n == 0)
-        return KM_IO_FAIL(error, "%s: every row has a missing value; see --columns", table->path);
-    if (work->n < table->total_rows)
+        return KM_IO_FAIL(error, "%s: every row has a missing value; see --columns",
+                          shards_name(files));
+    if (work->n < files->rows)
         job_note(work, "left out %" PRId64 " of %" PRId64 " rows for missing values",
-                 table->total_rows - work->n, table->total_rows);
+                 files->rows - work->n, files->rows);
     return true;
 }
 
 void job_end(job *work) {
-    if (work->model.names == work->table.names)
+    if (work->table && work->model.names == work->table->names)
         work->model.names = NULL;
     km_free_model(&work->model);
-    km_table_free(&work->table);
-    km_input_close(&work->input);
+    close_shards(&work->files);
     km_context_destroy(work->context);
     free(work->nearest);
     free(work->distances);
@@ -158,7 +181,7 @@ void job_end(job *work) {
 
 /* The library counts the points that it was given; the user knows the file. */
 static void explain_value(job *work, int64_t row, int64_t column) {
-    const km_table *table = &work->table;
+    const km_table *table = shard_of(&work->files, &row);
     double weight = table->weights ? table->weights[row] : 1;
     bool bad_weight = column < 0 && !(weight >= 0 && weight <= KM_MAX_WEIGHT);
     double value = column < 0 ? weight : km_table_at(table, row, column);
@@ -189,7 +212,7 @@ bool job_check(job *work, km_status status) {
     *work->error->message = '\0';
     if (status != KM_OK && (status != KM_ERROR_VALUE || report->error_row < 0))
         km_io_set_error(work->error, 0, "%s", km_error_message(work->context));
-    else if (status != KM_OK && row >= 0 && row < work->table.n)
+    else if (status != KM_OK && row >= 0 && row < work->points.n)
         explain_value(work, row, report->error_column);
     return ranks_agree(&work->options, km_inputs_unchanged(work->error) && status == KM_OK,
                        work->error);
@@ -200,7 +223,7 @@ bool job_size(job *work, int64_t k) {
     if (k > work->n)
         return KM_IO_FAIL(work->error,
                           "%s has %" PRId64 " point%s, too few for %" PRId64 " clusters",
-                          work->table.path, work->n, work->n == 1 ? "" : "s", k);
+                          shards_name(&work->files), work->n, work->n == 1 ? "" : "s", k);
     model->k = k;
     model->centroids = allocate(k * model->d, sizeof *model->centroids);
     work->centroids = allocate(k * model->d, (size_t)km_type_bytes(model->type));
@@ -209,6 +232,12 @@ bool job_size(job *work, int64_t k) {
 
 bool job_fit(job *work) {
     km_saved_model *model = &work->model;
+    int64_t least = km_ceil_div(work->n, model->k);
+    if (work->options.max_size && work->options.max_size < least)
+        return KM_IO_FAIL(work->error,
+                          "--max-size must be at least %" PRId64 ", for %" PRId64
+                          " points in %" PRId64 " cluster%s",
+                          least, work->n, model->k, model->k == 1 ? "" : "s");
     if (!job_check(work, km_fit(work->context, &work->points, model->k, &work->options,
                                 work->centroids, work->labels)))
         return false;

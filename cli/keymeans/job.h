@@ -3,9 +3,8 @@
 #ifndef KEYMEANS_CLI_JOB_H
 #define KEYMEANS_CLI_JOB_H
 
-#include "cli/keymeans/tool.h"
+#include "cli/keymeans/shards.h"
 #include "io/model.h"
-#include "io/packed/unpack.h"
 
 typedef struct job {
     const settings *given;
@@ -13,19 +12,19 @@ typedef struct job {
     km_options options;
     km_context *context;
 
-    km_input input;
-    bool in_place;    /* --output replaces the input */
-    km_table table;   /* this rank's rows */
-    km_points points; /* the same for the library, which standardises them as it reads */
+    shards files;
+    bool in_place;         /* --output replaces the input */
+    const km_table *table; /* the first file's, for the columns */
+    km_points points; /* this rank's rows, for the library, which standardises them as it reads */
     int64_t n;        /* points on all ranks */
     int64_t first;    /* points on the ranks before this one */
     double read_seconds;
 
     km_saved_model model; /* its names are the table's, unless it was loaded */
     void *centroids;      /* [k][d] in the model's type, for the library */
-    int32_t *labels;      /* [table.n] */
+    int32_t *labels;      /* [points.n], unless only centroids are asked for */
 
-    int32_t *nearest;  /* [table.n][m] with --nearest */
+    int32_t *nearest;  /* [points.n][m] with --nearest */
     double *distances; /* the same, squared */
 } job;
 

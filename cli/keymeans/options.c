@@ -18,6 +18,11 @@ enum {
     SAMPLE,
     REFINE,
     NO_REFINE,
+    ALGORITHM,
+    EFFORT,
+    MAX_SIZE,
+    BALANCE,
+    CENTROIDS_ONLY,
     METRIC,
     STANDARDIZE,
     ENCODING,
@@ -65,6 +70,8 @@ static const option_row options[] = {
     {0, TRAINS, NULL, NULL, "Clustering"},
     {'k', FIT, "clusters", "K", "the number of clusters"},
     {'k', SWEEP, "clusters", "LIST", "the numbers to try, such as 2..12 or 4,8,16"},
+    {ALGORITHM, TRAINS, "algorithm", "NAME", "lloyd, grow, or auto, which grows a large job [auto]"},
+    {EFFORT, TRAINS, "effort", "X", "from 0.125 to 64: grow X times as long, for a lower error [1]"},
     {INIT, FIT, "init", "START", "kmeans++, random, scalable, or a file of centroids [kmeans++]"},
     {INIT, SWEEP, "init", "START", "kmeans++, random or scalable [kmeans++]"},
     {TRIALS, TRAINS, "trials", "N", "candidates for each centre in kmeans++ [2 + ln K]"},
@@ -75,6 +82,8 @@ static const option_row options[] = {
     {SAMPLE, TRAINS, "sample", "N", "train on N rows, then label them all"},
     {REFINE, TRAINS, "refine", NULL, "improve the result by breathing k-means [if it is cheap]"},
     {NO_REFINE, TRAINS, "no-refine", NULL, "never do so"},
+    {MAX_SIZE, TRAINS, "max-size", "N", "the most rows in a cluster; labels are not always nearest"},
+    {BALANCE, TRAINS, "balance", "X", "from 0 to 1: how hard to even the sizes, likewise [0]"},
     {METRIC, TRAINS, "metric", "NAME", "euclidean or cosine [euclidean]"},
     {STANDARDIZE, TRAINS, "standardize", NULL, "give every column mean 0 and variance 1 first"},
 
@@ -119,6 +128,7 @@ static const option_row options[] = {
     {LABELS, LABELLING | GENERATE, "labels", "FILE", "a label a line, or int32 in FILE.npy"},
     {NEAREST, PREDICT, "nearest", "M", "give --labels each row's M nearest clusters and distances"},
     {MODEL, FIT, "model", "FILE", "the centroids, columns and scaling, for predict"},
+    {CENTROIDS_ONLY, FIT, "centroids-only", NULL, "skip the last labelling, the inertia and the sizes"},
     {PLOT, READS, "plot", "FILE.svg", "a picture"},
     {VERBOSE, READS, "verbose", NULL, "tell the engine, the device and the times on stderr"},
 
@@ -268,6 +278,7 @@ static bool apply_reading(km_table_options *reading, int id, const char *name, c
 static bool apply_library(km_options *library, int id, const char *name, const char *text,
                           km_io_error *error) {
     static const char *const metrics[] = {"euclidean", "cosine", NULL};
+    static const char *const algorithms[] = {"auto", "lloyd", "grow", NULL};
     int choice = 0;
     switch (id) {
     case TRIALS:
@@ -289,6 +300,20 @@ static bool apply_library(km_options *library, int id, const char *name, const c
     case REFINE:
     case NO_REFINE:
         library->refine = id == REFINE;
+        return true;
+    case ALGORITHM:
+        if (!km_arg_choice(name, text, algorithms, &choice, error))
+            return false;
+        library->algorithm = (km_algorithm)choice;
+        return true;
+    case EFFORT:
+        return km_arg_double(name, text, 0.125, 64, &library->effort, error);
+    case MAX_SIZE:
+        return km_arg_int(name, text, 1, KM_MAX_N, &library->max_size, error);
+    case BALANCE:
+        return km_arg_double(name, text, 0, 1, &library->balance, error);
+    case CENTROIDS_ONLY:
+        library->centroids_only = 1;
         return true;
     case ENGINE:
         return km_options_set_engine(library, text) == KM_OK ||
@@ -381,9 +406,10 @@ static void list_for_getopt(command_id command, struct option *names, char *lett
 }
 
 static bool take_file(settings *given, const char *text, km_io_error *error) {
-    if (given->file || given->command == INFO)
+    if ((given->file && !(given->command & READS)) || given->command == INFO)
         return KM_IO_FAIL(error, "\"%s\" is one argument too many", text);
-    given->file = text;
+    given->files[given->file_count++] = text;
+    given->file = given->files[0];
     return true;
 }
 

@@ -125,7 +125,7 @@ void draw_picture(const picture *plot, FILE *out) {
     if (plot->n < work->n)
         snprintf(shown, sizeof shown, " (%" PRId64 " shown)", plot->n);
     snprintf(title, sizeof title, "%.40s: k = %" PRId64 ", %" PRId64 " points%s",
-             short_name(&work->table), work->model.k, work->n, shown);
+             short_name(work->table), work->model.k, work->n, shown);
     km_chart chart = {.out = out,
                       .width = WIDTH,
                       .height = HEIGHT,

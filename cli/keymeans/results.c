@@ -26,36 +26,21 @@ void write_labels(FILE *out, const char *path, const int32_t *labels, int64_t co
             fprintf(out, "%" PRId32 "\n", labels[i]);
 }
 
-enum { DROPPED = -1, ELSEWHERE = -2 };
-
-/* This rank's point for a row of the file. Rows come in order, and `dropped` counts this rank's
- * dropped ones so far. */
-static int64_t point_of(const km_table *table, int64_t file_row, int64_t *dropped) {
-    int64_t row = file_row - table->first_row;
-    if (row < 0 || row >= table->n + table->dropped_count)
-        return ELSEWHERE;
-    bool is_dropped = *dropped < table->dropped_count && table->dropped[*dropped] == row;
-    *dropped += is_dropped;
-    return is_dropped ? DROPPED : row - *dropped;
-}
-
-/* The labels of the file's rows from `first` on, from whichever ranks hold them. */
-static void gather_labels(const job *work, int64_t first, int64_t count, int64_t *dropped,
-                          int32_t *labels) {
+/* The labels of the next rows, from whichever ranks hold them. */
+static void gather_labels(const job *work, row_walk *walk, int64_t count, int32_t *labels) {
     for (int64_t i = 0; i < count; i++) {
-        int64_t point = point_of(&work->table, first + i, dropped);
+        int64_t point = next_point(&work->files, walk);
         labels[i] = point >= 0 ? work->labels[point] : -(point == DROPPED);
     }
     ranks_merge(&work->options, labels, (size_t)count * sizeof *labels);
 }
 
 /* The same of their m nearest clusters, and then the m distances. */
-static void gather_nearest(const job *work, int64_t first, int64_t count, int64_t *dropped,
-                           double *rows) {
+static void gather_nearest(const job *work, row_walk *walk, int64_t count, double *rows) {
     int64_t m = work->given->nearest;
     memset(rows, 0, (size_t)(count * 2 * m) * sizeof *rows);
     for (int64_t i = 0; i < count; i++) {
-        int64_t point = point_of(&work->table, first + i, dropped);
+        int64_t point = next_point(&work->files, walk);
         for (int64_t j = 0; j < m && point != ELSEWHERE; j++) {
             rows[2 * m * i + j] = point < 0 ? -1 : work->nearest[point * m + j];
             rows[2 * m * i + m + j] = point < 0 ? NAN : sqrt(work->distances[point * m + j]);
@@ -65,7 +50,8 @@ static void gather_nearest(const job *work, int64_t first, int64_t count, int64_
 }
 
 static void write_nearest(const job *work, FILE *out, double *piece) {
-    int64_t m = work->given->nearest, rows = work->table.total_rows, dropped = 0;
+    int64_t m = work->given->nearest, rows = work->files.rows;
+    row_walk walk = {0};
     int64_t piece_rows = km_ceil_div(PIECE_ROWS, m);
     km_writer writer = km_writer_for(out, work->given->labels, KM_FLOAT64, rows, 2 * m);
     if (out)
@@ -74,25 +60,31 @@ static void write_nearest(const job *work, FILE *out, double *piece) {
         km_write_numbered_name(&writer, j, j < m ? "cluster_" : "distance_", j % m + 1);
     for (int64_t first = 0; first < rows; first += piece_rows) {
         int64_t count = KM_MIN(rows - first, piece_rows);
-        gather_nearest(work, first, count, &dropped, piece);
+        gather_nearest(work, &walk, count, piece);
         for (int64_t i = 0; out && i < count; i++)
             km_writer_row(&writer, piece + 2 * m * i);
     }
 }
 
+static km_labelled *begin_table(const job *work, FILE *out) {
+    const shards *files = &work->files;
+    const char *path = work->given->output;
+    return files->count > 1 ? km_labelled_begin_joined(files->tables, files->count, out, path)
+                            : km_labelled_begin(work->table, out, path, work->in_place);
+}
+
 /* Piece by piece, so that no rank holds all the labels. Only the first rank has streams. */
 static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, int32_t *piece) {
     const settings *given = work->given;
-    int64_t rows = work->table.total_rows, dropped = 0;
-    km_labelled *labelled =
-        table_out ? km_labelled_begin(&work->table, table_out, given->output, work->in_place)
-                  : NULL;
+    int64_t rows = work->files.rows;
+    row_walk walk = {0};
+    km_labelled *labelled = table_out ? begin_table(work, table_out) : NULL;
     bool done = !table_out || labelled;
     if (labels_out)
         begin_labels(labels_out, given->labels, rows);
     for (int64_t first = 0; first < rows; first += PIECE_ROWS) {
         int64_t count = rows - first < PIECE_ROWS ? rows - first : PIECE_ROWS;
-        gather_labels(work, first, count, &dropped, piece);
+        gather_labels(work, &walk, count, piece);
         if (labels_out)
             write_labels(labels_out, given->labels, piece, count);
         done = done && (!labelled || km_labelled_rows(labelled, piece, count));
@@ -101,7 +93,7 @@ static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, int32
     }
     km_labelled_free(labelled);
     return done || KM_IO_FAIL(work->error, "cannot write %s: out of memory, or %s has changed",
-                              given->output, work->table.path);
+                              given->output, shards_name(&work->files));
 }
 
 bool finish_files(km_packer *files, int count, bool done, km_io_error *error) {
@@ -117,12 +109,13 @@ bool finish_files(km_packer *files, int count, bool done, km_io_error *error) {
 
 static bool write_files(job *work, const picture *plot, void *piece) {
     const settings *given = work->given;
+    const km_input *source = work->files.count == 1 ? work->files.inputs : NULL;
     km_packer files[OUTPUT_COUNT] = {0};
     bool done = true;
     for (int i = 0; i < OUTPUT_COUNT && done && job_speaks(work); i++)
-        done = !output_path(given, i) ||
-               km_packer_open(&files[i], output_path(given, i),
-                              i == TABLE_FILE ? &work->input : NULL, work->error);
+        done =
+            !output_path(given, i) || km_packer_open(&files[i], output_path(given, i),
+                                                     i == TABLE_FILE ? source : NULL, work->error);
     done = ranks_agree(&work->options, done, work->error);
 
     FILE *labels = files[LABELS_FILE].stream;

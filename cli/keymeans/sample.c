@@ -15,10 +15,11 @@ random_state random_from(uint64_t seed) {
 
 static void copy_row(const job *work, int64_t row, double *values) {
     const km_points *points = &work->points;
+    const km_table *table = shard_of(&work->files, &row);
     double length = 0;
     for (int64_t j = 0; j < points->d; j++)
         values[j] = km_rounded(work->model.type,
-                               km_saved_scaled(&work->model, j, km_table_at(&work->table, row, j)));
+                               km_saved_scaled(&work->model, j, km_table_at(table, row, j)));
     for (int64_t j = 0; work->model.metric == KM_METRIC_COSINE && j < points->d; j++)
         length = hypot(length, values[j]);
     for (int64_t j = 0; length > 0 && j < points->d; j++)
@@ -26,11 +27,11 @@ static void copy_row(const job *work, int64_t row, double *values) {
 }
 
 static bool is_own(const job *work, int64_t row) {
-    return row >= work->first && row < work->first + work->table.n;
+    return row >= work->first && row < work->first + work->points.n;
 }
 
 sample take_sample(const job *work, int64_t most) {
-    sample rows = {.n = MOST_VALUES / work->table.d + FEWEST_ROWS, .d = work->table.d};
+    sample rows = {.n = MOST_VALUES / work->table->d + FEWEST_ROWS, .d = work->table->d};
     rows.n = rows.n < most ? rows.n : most;
     rows.n = rows.n < work->n ? rows.n : work->n;
     rows.rows = allocate(rows.n, sizeof *rows.rows);

@@ -49,14 +49,14 @@ static void warn_of_dominant_column(const job *work) {
         job_note(work,
                  "warning: \"%.100s\" holds %.0f%% of the variance, so it all but decides the "
                  "clusters; --standardize gives every column the same say",
-                 work->table.names[dominant], floor(100 * (largest / total)));
+                 work->table->names[dominant], floor(100 * (largest / total)));
     free(means);
     free(squares);
     free_sample(&rows);
 }
 
 bool job_prepare(job *work) {
-    const km_table *table = &work->table;
+    const km_table *table = work->table;
     work->model = (km_saved_model){.d = table->d,
                                    .type = km_centroid_type(table->type),
                                    .metric = work->options.metric,

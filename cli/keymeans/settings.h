@@ -19,7 +19,9 @@ enum { MOST_SWEPT = 1000 };
 typedef struct settings {
     const char *program;
     command_id command;
-    const char *file;
+    const char **files; /* [file_count] the shards of one table */
+    int file_count;
+    const char *file; /* the first */
     bool help;
 
     int64_t k;              /* 0 when not given */
@@ -43,7 +45,7 @@ typedef struct settings {
     double tolerance;
 } settings;
 
-/* options.c. `arguments` starts with the command's name. */
+/* options.c. `arguments` starts with the command's name, and `files` has room for them all. */
 bool parse_options(settings *given, int count, char **arguments, km_io_error *error);
 void print_options(command_id command, FILE *out);
 

@@ -44,8 +44,9 @@ static int64_t print_block(const job *work, int64_t first, int64_t columns, int6
                            FILE *out) {
     const km_saved_model *model = &work->model;
     const int64_t *sizes = km_last_report(work->context)->sizes;
-    int size_width = larger(4, snprintf(NULL, 0, "%" PRId64, work->n));
-    int used = fprintf(out, "\ncluster  %*s", size_width, "size");
+    int size_width = 2 + larger(4, snprintf(NULL, 0, "%" PRId64, work->n));
+    int used =
+        fprintf(out, "\ncluster%*s", work->labels ? size_width : 0, work->labels ? "size" : "");
     column_style styles[MOST_COLUMNS];
     int64_t end = first;
     for (; end < columns; end++) {
@@ -57,7 +58,9 @@ static int64_t print_block(const job *work, int64_t first, int64_t columns, int6
         fprintf(out, "  %*s%s", style->width - km_text_width(style->name), "", style->name);
     }
     for (int64_t c = 0; c < clusters; c++) {
-        fprintf(out, "\n%7" PRId64 "  %*" PRId64, c, size_width, sizes[c]);
+        fprintf(out, "\n%7" PRId64, c);
+        if (work->labels)
+            fprintf(out, "%*" PRId64, size_width, sizes[c]);
         for (int64_t j = first; j < end; j++)
             fprintf(out, "  %*.*g", styles[j].width, styles[j].digits,
                     km_saved_centre(model, c, j));
@@ -70,19 +73,39 @@ static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* As --algorithm has it, or NULL when none ran. */
+static const char *algorithm_of(const job *work) {
+    const km_report *report = km_last_report(work->context);
+    if (report->algorithm == KM_ALGORITHM_GROW)
+        return "grow";
+    return report->algorithm == KM_ALGORITHM_LLOYD || report->iterations ? "lloyd" : NULL;
+}
+
+static bool is_balanced(const job *work) {
+    return work->options.max_size || work->options.balance > 0;
+}
+
 void print_summary(const job *work, FILE *out) {
     const km_saved_model *model = &work->model;
     const km_report *report = km_last_report(work->context);
     fprintf(out, "%" PRId64 " point%s, %" PRId64 " column%s, %" PRId64 " cluster%s\n", work->n,
             plural(work->n), model->d, plural(model->d), model->k, plural(model->k));
-    fprintf(out, "inertia %.10g%s%s", report->inertia,
-            model->scales ? " in standardized units" : "",
-            model->metric == KM_METRIC_COSINE ? " on the unit sphere" : "");
+    if (work->labels)
+        fprintf(out, "inertia %.10g%s%s", report->inertia,
+                model->scales ? " in standardized units" : "",
+                model->metric == KM_METRIC_COSINE ? " on the unit sphere" : "");
+    else
+        fputs("centroids only", out);
     if (work->given->command == FIT)
         fprintf(out, ", %s after %" PRId64 " iteration%s",
                 report->converged ? "converged" : "not converged", report->iterations,
                 plural(report->iterations));
+    if (algorithm_of(work))
+        fprintf(out, " (algorithm %s)", algorithm_of(work));
     fputc('\n', out);
+    if (work->labels && is_balanced(work))
+        fputs("balanced: a row's label is not always its nearest centroid, which predict gives\n",
+              out);
 
     int64_t clusters = model->k < MOST_CLUSTERS ? model->k : MOST_CLUSTERS;
     int64_t columns = model->d <= MOST_COLUMNS ? model->d : COLUMNS_OF_MANY;
@@ -100,7 +123,7 @@ void begin_json(const job *work, FILE *out) {
     fprintf(out,
             "{\n  \"n\": %" PRId64 ",\n  \"d\": %" PRId64 ",\n  \"dropped\": %" PRId64
             ",\n  \"columns\": [",
-            work->n, model->d, work->table.total_rows - work->n);
+            work->n, model->d, work->files.rows - work->n);
     for (int64_t j = 0; j < model->d; j++) {
         fputs(j ? ", " : "", out);
         km_write_json_string(out, model->names[j]);
@@ -119,13 +142,20 @@ void print_json(const job *work, FILE *out) {
     begin_json(work, out);
     fprintf(out,
             "  \"k\": %" PRId64 ",\n  \"iterations\": %" PRId64 ",\n  \"converged\": %s,\n"
-            "  \"inertia\": %s,\n  \"sizes\": [",
+            "  \"inertia\": %s,\n  \"sizes\": %s",
             model->k, fitted ? report->iterations : 0,
             !fitted || report->converged ? "true" : "false",
-            km_format_double(text, report->inertia));
-    for (int64_t c = 0; c < model->k; c++)
-        fprintf(out, "%s%" PRId64, c ? ", " : "", report->sizes[c]);
-    fputs("],\n  \"centroids\": [\n", out);
+            work->labels ? km_format_double(text, report->inertia) : "null",
+            work->labels ? "[" : "null");
+    for (int64_t c = 0; work->labels && c < model->k; c++)
+        fprintf(out, "%" PRId64 "%s", report->sizes[c], c + 1 < model->k ? ", " : "]");
+    fputs(",\n  \"algorithm\": ", out);
+    if (algorithm_of(work))
+        km_write_json_string(out, algorithm_of(work));
+    else
+        fputs("null", out);
+    fprintf(out, ",\n  \"balanced\": %s,\n  \"centroids\": [\n",
+            is_balanced(work) ? "true" : "false");
     for (int64_t c = 0; c < model->k; c++) {
         for (int64_t j = 0; j < model->d; j++)
             fprintf(out, "%s%s", j ? ", " : "    [",

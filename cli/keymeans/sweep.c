@@ -67,7 +67,7 @@ static bool save_plot(const job *work, const curves *found) {
     if (!km_output_open(&file, work->given->plot, work->error))
         return false;
     char name[64], verdict[64] = "No silhouette for one cluster";
-    snprintf(name, sizeof name, "%.40s", short_name(&work->table));
+    snprintf(name, sizeof name, "%.40s", short_name(work->table));
     if (found->best >= 0)
         snprintf(verdict, sizeof verdict, "The silhouette is highest at k = %.0f",
                  found->k[found->best]);

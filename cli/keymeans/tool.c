@@ -15,9 +15,9 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {FIT, "fit", "FILE -k K", "Cluster the rows of a table", run_fit},
-    {PREDICT, "predict", "FILE --model FILE", "Label rows by a saved model", run_predict},
-    {SWEEP, "sweep", "FILE -k 2..12", "Compare numbers of clusters", run_sweep},
+    {FIT, "fit", "FILE... -k K", "Cluster the rows of a table", run_fit},
+    {PREDICT, "predict", "FILE... --model FILE", "Label rows by a saved model", run_predict},
+    {SWEEP, "sweep", "FILE... -k 2..12", "Compare numbers of clusters", run_sweep},
     {GENERATE, "generate", "[FILE]", "Make Gaussian blobs", run_generate},
     {GRADE, "grade", "FILE", "Check what the lab's kmeans printed", run_grade},
     {INFO, "info", "", "List the devices and engines", run_info},
@@ -42,11 +42,12 @@ static void print_overview(const program *self, FILE *out) {
             self->name);
     for (const command *row = commands; row < commands + COMMAND_COUNT; row++)
         if (row->id & self->commands)
-            fprintf(out, "  %-8s %-18s %s\n", row->name, row->arguments, row->purpose);
+            fprintf(out, "  %-8s %-21s %s\n", row->name, row->arguments, row->purpose);
     fprintf(out,
             "\nA table is delimited text, xlsx, Parquet, ARFF, libsvm, word vectors, the lab's "
             "format,\n.npy, .fvecs, .ivecs or .bvecs, perhaps under gzip; - is standard "
-            "input.\n'%s COMMAND --help' lists a command's options.\n",
+            "input.\nSeveral files are the shards of one table.\n'%s COMMAND --help' lists a "
+            "command's options.\n",
             self->name);
 }
 
@@ -59,9 +60,10 @@ static int finish(const program *self, bool done, int failure, km_io_error *erro
     return done ? EXIT_SUCCESS : failure;
 }
 
-static int run_command(const program *self, const command *chosen, int count, char **arguments) {
+static int run_command(const program *self, const command *chosen, int count, char **arguments,
+                       const char **files) {
     km_io_error error = {"", 0};
-    settings given = {.program = self->name, .command = chosen->id};
+    settings given = {.program = self->name, .command = chosen->id, .files = files};
     if (!parse_options(&given, count, arguments, &error) ||
         (!given.help && !check_settings(&given, &error))) {
         km_io_set_error(&error, 0, "%s (see '%s %s --help')", error.message, self->name,
@@ -81,9 +83,14 @@ static int run_command(const program *self, const command *chosen, int count, ch
 int run_tool(const program *self, int argc, char **argv) {
     km_output_guard_signals();
     const char *word = argc > 1 ? argv[1] : "";
-    for (const command *row = commands; row < commands + COMMAND_COUNT; row++)
-        if (row->id & self->commands && strcmp(word, row->name) == 0)
-            return run_command(self, row, argc - 1, argv + 1);
+    for (const command *row = commands; row < commands + COMMAND_COUNT; row++) {
+        if (row->id & self->commands && strcmp(word, row->name) == 0) {
+            const char **files = allocate(argc, sizeof *files);
+            int code = run_command(self, row, argc - 1, argv + 1, files);
+            free(files);
+            return code;
+        }
+    }
 
     km_io_error error;
     bool version = strcmp(word, "--version") == 0;

@@ -54,7 +54,7 @@ static void rewrite_counts(km_rewriter *rewriter, const km_text *text) {
         copy_to(rewriter, cursor.at);
         rewriter->copied = km_take_line(&cursor, text->dialect.end).end;
     }
-    fprintf(rewriter->out, "%" PRId64, text->counts.n);
+    fprintf(rewriter->out, "%" PRId64, text->counts.n + rewriter->more_rows);
     if (text->counts.d > 0)
         fprintf(rewriter->out, " %" PRId64, text->counts.d + 1);
     if (rewriter->how == KM_KEEP_ROWS)
@@ -189,6 +189,12 @@ bool km_rewrite_row(km_rewriter *rewriter, int32_t label) {
     else
         return write_cells(rewriter, cell);
     return true;
+}
+
+void km_rewrite_next_table(km_rewriter *rewriter, const km_table *table) {
+    km_scanner_free(&rewriter->row);
+    rewriter->table = table;
+    rewriter->row = km_scanner_at(table->source->text->dialect, table->source->text->body);
 }
 
 void km_rewrite_end(km_rewriter *rewriter) {

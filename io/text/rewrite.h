@@ -16,7 +16,8 @@ typedef struct km_rewriter {
     const km_table *table;
     FILE *out;
     km_rewriting how;
-    char delimiter; /* for KM_KEEP_CELLS */
+    char delimiter;    /* for KM_KEEP_CELLS */
+    int64_t more_rows; /* in the tables that follow */
 
     km_scanner row;
     const char *copied;   /* the file is written up to here */
@@ -27,5 +28,8 @@ typedef struct km_rewriter {
 bool km_rewrite_header(km_rewriter *rewriter, const char *name);
 bool km_rewrite_row(km_rewriter *rewriter, int32_t label);
 void km_rewrite_end(km_rewriter *rewriter);
+
+/* Goes on with the rows of another table, unless the file or its cells' places are kept. */
+void km_rewrite_next_table(km_rewriter *rewriter, const km_table *table);
 
 #endif

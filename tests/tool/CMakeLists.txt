@@ -1,7 +1,8 @@
 # keymeans and keymeans-mpi, by their exit codes and output.
 if(TARGET keymeans_cli)
   km_add_pytest(tool GPU DATA PATHS test_commands.py test_data.py test_fit.py test_outputs.py)
-  km_add_pytest(tool-files PATHS test_arrays.py test_columns.py test_safety.py test_text.py)
+  km_add_pytest(tool-files PATHS test_arrays.py test_columns.py test_safety.py test_shards.py
+                                 test_text.py)
   km_add_pytest(tool-formats PATHS test_demo_outputs.py test_formats.py)
 endif()
 

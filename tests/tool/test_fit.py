@@ -121,7 +121,7 @@ def test_predict_repeats_fit_with_the_columns_in_any_order(tool, options):
     tool.write("new.csv", csv(np.column_stack([points[:, ::-1], points[:, 0]]), '"c, d",=b,A,more'))
     fitted = tool.json("fit t.csv -k 4 --model m.csv --labels fitted", options)
     predicted = tool.json("predict new.csv --model m.csv --labels predicted")
-    assert predicted == {**fitted, "iterations": 0}
+    assert predicted == {**fitted, "iterations": 0, "algorithm": None}
     assert tool.read("predicted") == tool.read("fitted")
     assert tool.points(tool.read("m.csv")) == sorted(fitted["centroids"])
 
@@ -144,7 +144,8 @@ def test_predict_refuses_what_does_not_match(tool):
     model = tool.read("m.csv").decode()
     for damaged, cause in [
         ("a,b\n1,2\n", "not a keymeans model"),
-        (model.replace("model 1", "model 2"), "version 2"),
+        (model.replace("model 1", "model 3"), "version 3"),
+        (model.replace("model 1", "model 2"), "expected the seed"),
         (model[:-9], "truncated"),
         (model.replace("clusters: 2", "clusters: 3"), "claims 3 clusters"),
         (model.replace("# mean: ", "# mean: 1"), "damaged"),

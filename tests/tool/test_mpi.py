@@ -168,3 +168,14 @@ def test_the_nearest_clusters_on_any_ranks(tool, mpi):
     tool.run("fit t.npy -k 4 --drop-missing --model m")
     predict = "predict t.npy --model m --drop-missing --nearest 3"
     assert mpi(3).run(predict) == tool.run(predict)
+
+
+@pytest.mark.parametrize("cuts", [[400], [10, 20, 300, 590]])
+def test_three_ranks_share_the_shards(tool, mpi, cuts):
+    points = blobs(600, 3, 5)
+    points[[0, 399, 400], 1] = np.nan
+    names = tuple(f"{i}.csv" for i in range(len(cuts) + 1))
+    for name, rows in zip(names, np.split(points, cuts), strict=True):
+        tool.write(name, csv(rows, "a,b,c"))
+    options = "-k 5 --drop-missing"
+    assert everything(mpi(3), names, options) == everything(tool, names, options)

@@ -17,12 +17,31 @@ def texts(svg):
     return [element.text for element in ET.fromstring(svg).iter(SVG + "text")]
 
 
+def test_centroids_only_gives_no_inertia_and_no_sizes(tool):
+    tool.write("t.csv", "a\n0\n2\n10\n12\n")
+    whole = tool.json("fit t.csv -k 2")
+    assert whole["algorithm"] == "lloyd"
+    assert tool.json("fit t.csv -k 2 --centroids-only") == whole | {"inertia": None, "sizes": None}
+    lines = tool.run("fit t.csv -k 1 --centroids-only").decode().splitlines()
+    assert lines[1].startswith("centroids only, converged") and tool.notes == ""
+    assert lines[3:] == ["cluster  a", "      0  6"]
+
+
+def test_a_balanced_fit_says_so(tool):
+    tool.write("t.csv", "a\n0\n2\n10\n12\n")
+    assert b"not always its nearest" in tool.run("fit t.csv -k 2 --max-size 2")
+    assert tool.json("fit t.csv -k 2 --balance 0.5")["balanced"]
+    assert not tool.json("fit t.csv -k 2")["balanced"]
+    assert "--max-size must be at least 2" in tool.error("fit t.csv -k 3 --max-size 1")
+
+
 def test_the_summary(tool):
     tool.write("t.csv", "größe\n" + "".join(f"{1000000 + i}\n" for i in (0, 1, 2, 10, 11, 12)))
     tool.write("start.csv", "1000000\n1000012\n")
     lines = tool.run("fit t.csv --float32 --init start.csv").decode().splitlines()
     assert lines[0] == "6 points, 1 column, 2 clusters"
     assert lines[1].startswith("inertia 4, converged after ")
+    assert lines[1].endswith(" (algorithm lloyd)")
     assert lines[3:] == [
         "cluster  size    größe",
         "      0     3  1000001",

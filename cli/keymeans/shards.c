@@ -1,0 +1,95 @@
+#include "cli/keymeans/shards.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/alike.h"
+#include "io/watch.h"
+
+/* Each file is cut into as many parts as there are ranks, and each rank takes as many of those, in
+ * order, as there are files. */
+static km_table_options share_of(km_table_options reading, int file, int count) {
+    int64_t first = (int64_t)reading.part * count - (int64_t)file * reading.parts;
+    int64_t end = KM_MAX(KM_MIN(first + count, reading.parts), 0);
+    reading.part = (int)KM_MIN(KM_MAX(first, 0), end);
+    reading.more_parts = (int)end - reading.part - 1;
+    return reading;
+}
+
+static void join_weights(shards *files) {
+    files->weights = allocate(files->ends[files->count - 1], sizeof(double));
+    for (int i = 0; i < files->count; i++) {
+        km_table *table = &files->tables[i];
+        memcpy(files->weights + files->ends[i] - table->n, table->weights,
+               (size_t)table->n * sizeof(double));
+    }
+}
+
+bool read_shards(shards *files, const settings *given, km_table_options reading,
+                 km_io_error *error) {
+    int count = given->file_count;
+    *files = (shards){.count = count,
+                      .inputs = allocate(count, sizeof(km_input)),
+                      .tables = allocate(count, sizeof(km_table)),
+                      .parts = allocate(count, sizeof(km_part)),
+                      .ends = allocate(count, sizeof(int64_t))};
+    for (int i = 0; i < count; i++) {
+        km_input *input = &files->inputs[i];
+        km_table *table = &files->tables[i];
+        km_watch_input(given->files[i]);
+        *input = (km_input){.encoding = given->encoding, .sheet = given->sheet};
+        if (!km_input_open(input, given->files[i], error) ||
+            !km_input_parse(input, table, share_of(reading, i, count), error) ||
+            !km_tables_alike(files->tables, table, error))
+            return false;
+        files->parts[i] = (km_part){table->data, table->n, table->stride};
+        files->ends[i] = (i ? files->ends[i - 1] : 0) + table->n;
+        files->rows += table->total_rows;
+    }
+    if (count > 1 && reading.weights)
+        join_weights(files);
+    return true;
+}
+
+void close_shards(shards *files) {
+    for (int i = 0; i < files->count; i++) {
+        km_table_free(&files->tables[i]);
+        km_input_close(&files->inputs[i]);
+    }
+    free(files->inputs);
+    free(files->tables);
+    free(files->parts);
+    free(files->ends);
+    free(files->weights);
+}
+
+km_points shards_points(const shards *files) {
+    const km_table *first = files->tables;
+    if (files->count == 1)
+        return km_table_points(first);
+    km_points points = km_points_of(first->type, NULL, files->ends[files->count - 1], first->d);
+    points.weights = files->weights;
+    points.parts = files->parts;
+    points.part_count = files->count;
+    return points;
+}
+
+const km_table *shard_of(const shards *files, int64_t *point) {
+    int file = 0;
+    while (*point >= files->ends[file])
+        file++;
+    *point -= files->ends[file] - files->tables[file].n;
+    return &files->tables[file];
+}
+
+int64_t next_point(const shards *files, row_walk *walk) {
+    while (walk->row == files->tables[walk->file].total_rows)
+        *walk = (row_walk){.file = walk->file + 1, .point = walk->point};
+    const km_table *table = &files->tables[walk->file];
+    int64_t row = walk->row++ - table->first_row;
+    if (row < 0 || row >= table->n + table->dropped_count)
+        return ELSEWHERE;
+    bool is_dropped = walk->dropped < table->dropped_count && table->dropped[walk->dropped] == row;
+    walk->dropped += is_dropped;
+    return is_dropped ? DROPPED : walk->point++;
+}
