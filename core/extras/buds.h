@@ -29,23 +29,23 @@ KM_FN int64_t km_join(km_crew crew, int64_t value, bool greatest) {
 }
 
 /* The mean of one half of a bud's rows, or of both. It is 0 when there are none. */
-typedef struct km_part {
+typedef struct km_portion {
     const int64_t *sums, *more;
     double share; /* of a copy */
-} km_part;
+} km_portion;
 
 enum { KM_BOTH_HALVES = 2 };
 
-KM_FN km_part km_part_of(const km_growth *growth, int64_t c, int half) {
+KM_FN km_portion km_portion_of(const km_growth *growth, int64_t c, int half) {
     const int64_t *copies = growth->tallies[c].copies;
     bool both = half == KM_BOTH_HALVES;
     int64_t count = both ? copies[0] + copies[1] : copies[half];
-    km_part part = {km_half_sums(growth, c, both ? 0 : half),
+    km_portion part = {km_half_sums(growth, c, both ? 0 : half),
                     both ? km_half_sums(growth, c, 1) : NULL, count ? 1 / (double)count : 0};
     return part;
 }
 
-KM_FN double km_part_mean(km_part part, int64_t j) {
+KM_FN double km_portion_mean(km_portion part, int64_t j) {
     return km_product((double)(part.sums[j] + (part.more ? part.more[j] : 0)), part.share);
 }
 
@@ -55,10 +55,10 @@ KM_FN double km_origin(const km_model *model, const km_grid *grid, int64_t j) {
 }
 
 /* By how much of its length a mean must be stretched to reach the sphere. 0 without cosine. */
-KM_FN double km_stretch(const km_model *model, const km_grid *grid, km_part part, km_crew crew) {
+KM_FN double km_outwards(const km_model *model, const km_grid *grid, km_portion part, km_crew crew) {
     int64_t square = 0;
     KM_EACH_OWN(j, crew, model->spherical ? model->d : 0) {
-        double value = (km_part_mean(part, j) - km_origin(model, grid, j)) / grid->scale;
+        double value = (km_portion_mean(part, j) - km_origin(model, grid, j)) / grid->scale;
         square += (int64_t)KM_MIN(km_product(value, value) * 0x1p50, 0x1p50);
     }
     square = model->spherical ? km_join(crew, square, false) : 0;
@@ -66,13 +66,13 @@ KM_FN double km_stretch(const km_model *model, const km_grid *grid, km_part part
 }
 
 /* Moves centroid c that many times the way to a mean, and completes its bud, but for the bar. */
-KM_FN void km_move_centroid(const km_model *model, const km_growth *growth, int64_t c, km_part to,
+KM_FN void km_move_centroid(const km_model *model, const km_growth *growth, int64_t c, km_portion to,
                             double times, km_crew crew) {
     int8_t *centroid = growth->centroids + c * growth->width;
-    double outwards = km_stretch(model, &growth->grid, to, crew);
+    double outwards = km_outwards(model, &growth->grid, to, crew);
     int64_t square = 0;
     KM_EACH_OWN(j, crew, model->d) {
-        double aim = km_part_mean(to, j), from = times == 1 ? 0 : centroid[j];
+        double aim = km_portion_mean(to, j), from = times == 1 ? 0 : centroid[j];
         if (model->spherical)
             aim += km_product(outwards, aim - km_origin(model, &growth->grid, j));
         int32_t code = km_whole(from + km_product(times, aim - from), KM_MOST_CODE);
@@ -95,12 +95,12 @@ KM_FN int64_t km_in_units(double a, double b) {
 KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t c,
                          km_worth *worth, km_crew crew) {
     const km_bud_tally tally = growth->tallies[c];
-    km_part all = km_part_of(growth, c, KM_BOTH_HALVES);
-    km_part low = km_part_of(growth, c, 0), high = km_part_of(growth, c, 1);
+    km_portion all = km_portion_of(growth, c, KM_BOTH_HALVES);
+    km_portion low = km_portion_of(growth, c, 0), high = km_portion_of(growth, c, 1);
     int64_t copies = tally.copies[0] + tally.copies[1], square = 0, gap = 0, widest = 0, bar = 0;
     int8_t *mean = growth->means + c * growth->width, *axis = growth->axes + c * growth->width;
     KM_EACH_OWN(j, crew, model->d) {
-        double value = km_part_mean(all, j), across = km_part_mean(high, j) - km_part_mean(low, j);
+        double value = km_portion_mean(all, j), across = km_portion_mean(high, j) - km_portion_mean(low, j);
         mean[j] = (int8_t)km_whole(value, KM_MOST_CODE);
         square += km_in_units(value, value);
         gap += km_in_units(across, across);
@@ -112,7 +112,7 @@ KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t
 
     uint64_t key = km_mix(~growth->key, (uint64_t)c);
     KM_EACH_OWN(j, crew, model->d) {
-        double from = km_part_mean(gap ? low : all, j), to = km_part_mean(gap ? high : all, j);
+        double from = km_portion_mean(gap ? low : all, j), to = km_portion_mean(gap ? high : all, j);
         axis[j] = gap ? (int8_t)km_whole(km_product(to - from, scale), KM_MOST_CODE)
                       : (int8_t)((int)(km_mix(key, (uint64_t)j) >> 57) - 64);
         bar += km_in_units(axis[j], (from + to) / 2);
@@ -136,7 +136,7 @@ KM_FN void km_split_bud(const km_model *model, const km_growth *growth, km_split
                         km_crew crew) {
     for (int half = 0; half < 2; half++) {
         int64_t c = half ? split.to : split.from, bar = 0;
-        km_move_centroid(model, growth, c, km_part_of(growth, split.from, half), 1, crew);
+        km_move_centroid(model, growth, c, km_portion_of(growth, split.from, half), 1, crew);
         KM_EACH_OWN(j, crew, model->d) {
             int8_t along = growth->axes[split.from * growth->width + j];
             growth->axes[c * growth->width + j] = along;
@@ -154,10 +154,10 @@ KM_FN void km_split_bud(const km_model *model, const km_growth *growth, km_split
  * it, and takes the first axis for a mean of 0. */
 KM_FN void km_decode_bud(const km_model *model, const km_growth *growth, int64_t c, void *centroids,
                          km_crew crew) {
-    km_part all = km_part_of(growth, c, KM_BOTH_HALVES);
+    km_portion all = km_portion_of(growth, c, KM_BOTH_HALVES);
     double limit = model->type == KM_FLOAT32 ? FLT_MAX : KM_MAX_VALUE;
     KM_EACH_OWN(j, crew, model->d) {
-        double steps = all.share ? km_part_mean(all, j) : growth->centroids[c * growth->width + j];
+        double steps = all.share ? km_portion_mean(all, j) : growth->centroids[c * growth->width + j];
         double value = km_load_real(model->type, growth->grid.centre, j) + steps / growth->grid.scale;
         km_store(model->type, centroids, c * model->d + j, fmax(-limit, fmin(value, limit)));
     }

@@ -57,3 +57,30 @@ km_status km_column_moments(km_context *context, const km_points *points, const 
                                            {means, variances},
                                            .on_host = true});
 }
+
+km_status km_partial_fit(km_context *context, const km_points *piece, int64_t k,
+                         const km_options *options, km_minibatch *state, void *centroids,
+                         int32_t *labels) {
+    km_request request = {.k = k, .centroids = centroids, .labels = labels, .minibatch = state};
+    return km_run_call(context, &(km_call){km_task_partial_fit,
+                                           piece,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids}});
+}
+
+km_status km_fit_minibatch(km_context *context, const km_points *points, int64_t k,
+                           const km_options *options, km_minibatch *state, void *centroids,
+                           int32_t *labels) {
+    km_request request = {.k = k, .centroids = centroids, .labels = labels, .minibatch = state};
+    return km_run_call(context, &(km_call){km_task_fit_minibatch,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids},
+                                           .trains = true});
+}

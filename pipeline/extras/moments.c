@@ -7,7 +7,7 @@
 
 enum { BAND = 64 }; /* columns at a time, so that a thread's sums stay small */
 
-/* The rows, in one part for each thread. */
+/* A chunk's rows, in one part for each thread. */
 typedef struct pass {
     km_rows rows;
     int64_t n, parts;
@@ -17,6 +17,14 @@ typedef struct pass {
     int64_t column, width;
     km_exact *squares; /* [parts][BAND] */
 } pass;
+
+static void run_pass(km_data *data, pass *p, km_piece_fn *add) {
+    for (km_chunk *c = km_first_chunk(data, KM_READS_ROWS); c; c = km_next_chunk(data)) {
+        p->rows = c->rows;
+        p->n = c->n;
+        km_team_run(data->job->ws->threads, p->parts, add, p);
+    }
+}
 
 static void add_points(void *state, int64_t part, int member) {
     const pass *p = state;
@@ -32,7 +40,7 @@ static void find_means(km_data *data, pass *p, double *means) {
     p->sums = km_alloc_host(ws, p->parts * p->room * (int64_t)sizeof(int64_t));
     if (!p->sums)
         return;
-    km_team_run(ws->threads, p->parts, add_points, p);
+    run_pass(data, p, add_points);
     for (int64_t e = p->room; e < p->parts * p->room; e++)
         p->sums[e % p->room] += p->sums[e];
     km_allreduce(data->job, p->sums, p->layout.entries);
@@ -44,12 +52,13 @@ static void add_squares(void *state, int64_t part, int member) {
     const pass *p = state;
     km_exact *sums = p->squares + part * BAND;
     (void)member;
-    for (int64_t i = p->n * part / p->parts; i < p->n * (part + 1) / p->parts; i++) {
+    int64_t first = p->n * part / p->parts;
+    for (int64_t i = first; i < p->n * (part + 1) / p->parts; i++) {
         km_point point = km_point_at(&p->rows, i);
         for (int64_t j = 0; j < p->width; j++) {
             double value = km_coordinate(point, p->column + j);
             km_exact_add(&sums[j], km_squared_difference(value, p->means[p->column + j]));
-            if (i % KM_MAX_CHUNK_ROWS == 0)
+            if (i == first) /* a chunk is short enough for one carry */
                 km_exact_carry(&sums[j]);
         }
     }
@@ -62,7 +71,7 @@ static void find_variances(km_data *data, pass *p, double *variances) {
     for (p->column = 0; p->column < data->points.d && !km_interrupted(ws); p->column += BAND) {
         p->width = KM_MIN(BAND, data->points.d - p->column);
         p->squares = (km_exact *)memset(totals, 0, (size_t)bytes) + BAND;
-        km_team_run(ws->threads, p->parts, add_squares, p);
+        run_pass(data, p, add_squares);
         for (int64_t e = 0; e < p->parts * BAND; e++)
             km_exact_merge(&totals[e % BAND], &p->squares[e]);
         km_allreduce_exact(data->job, totals, p->width);
@@ -79,8 +88,7 @@ void km_task_moments(km_job *job, const km_request *request) {
         return;
     if (data.total == 0)
         km_fail(job->ws, KM_ERROR_TOO_FEW, "there are no points to take the mean of");
-    pass p = {data.rows, points.n, job->ws->threads, .means = request->means};
-    p.rows.values = points.data;
+    pass p = {.parts = job->ws->threads, .means = request->means};
     find_means(&data, &p, request->means);
     find_variances(&data, &p, request->variances);
     km_lap(job, &job->report->prepare_ms);
