@@ -17,6 +17,11 @@ static void check_call(km_workspace *ws, const km_call *c, const km_options *opt
         km_require_pointer(ws, c->needs[i], c->needed[i]);
     if (c->trains && options->init == KM_INIT_GIVEN)
         km_require_pointer(ws, "the options' start", options->start);
+    if (options->centroids_only && request->centroids && request->labels)
+        km_fail(ws, KM_ERROR_ARGUMENT, "centroids_only is set, so labels must be NULL");
+    if (c->task == km_task_fit && options->algorithm == KM_ALGORITHM_GROW &&
+        options->init == KM_INIT_GIVEN)
+        km_fail(ws, KM_ERROR_ARGUMENT, "a start is given, but growing takes none");
     if (c->task == km_task_fit && options->sample && options->sample < request->k)
         km_fail(ws, KM_ERROR_ARGUMENT, "a sample of %lld rows is too small for k = %lld",
                 (long long)options->sample, (long long)request->k);

@@ -2,6 +2,7 @@
 
 #include "pipeline/check.h"
 #ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/grow/run.h"
 #include "pipeline/extras/parts.h"
 #endif
 
@@ -64,6 +65,9 @@ static bool make_plan(km_data *data, km_demand demand) {
         stored += data->columns[name].resident ? 0 : data->columns[name].bytes;
     km_model shape = km_bare_model(data, demand.centroids);
     km_needs engine = data->job->stages.needs(&shape, &data->rows);
+#ifdef KM_HAVE_EXTRAS
+    engine = km_needs_with_growing(data, demand.trained_k, engine);
+#endif
     int64_t model = 3 * km_centroid_bytes(&shape) + shape.k * (shape.d + 1) * SUM_BYTES +
                     engine.fixed + SMALL_BYTES;
     int64_t other = KM_MIN(demand.other_rows, data->total) * (row + stored + engine.each_row);

@@ -8,7 +8,7 @@
 #include "pipeline/extras/train.h"
 #endif
 
-static void report_clusters(km_data *data, const km_request *request, km_exact inertia) {
+void km_report_clusters(km_data *data, const km_request *request, km_exact inertia) {
     km_job *job = data->job;
     km_count_rows(data, request->k, request->sizes);
     job->report->inertia = km_exact_round(&inertia);
@@ -32,7 +32,7 @@ void km_task_fit(km_job *job, const km_request *request) {
     if (job->options.centroids_only)
         job->report->inertia = NAN;
     else
-        report_clusters(&data, request, inertia);
+        km_report_clusters(&data, request, inertia);
     km_copy(job->ws, request->centroids, best, bytes);
 }
 #else
@@ -49,7 +49,7 @@ void km_task_fit(km_job *job, const km_request *request) {
     km_outcome outcome = km_lloyd(&data, centroids, request->k, &rule);
     job->report->iterations = outcome.run.iterations;
     job->report->converged = outcome.run.converged;
-    report_clusters(&data, request, outcome.inertia);
+    km_report_clusters(&data, request, outcome.inertia);
     km_copy(job->ws, request->centroids, centroids, request->k * km_bytes_a_centroid(&data));
 }
 #endif
@@ -66,7 +66,7 @@ void km_task_predict(km_job *job, const km_request *request) {
     km_data data;
     void *centroids = km_open_with_centroids(&data, job, request);
     if (centroids)
-        report_clusters(&data, request, km_score(&data, centroids, request->k));
+        km_report_clusters(&data, request, km_score(&data, centroids, request->k));
 }
 
 bool km_run_task(km_task_fn task, km_job *job, const km_request *request) {

@@ -28,6 +28,9 @@ typedef void (*km_task_fn)(km_job *job, const km_request *request);
 void km_task_fit(km_job *job, const km_request *request);
 void km_task_predict(km_job *job, const km_request *request);
 
+/* Hands over the data's labels and `nearest`, and reports their sizes and that inertia. */
+void km_report_clusters(km_data *data, const km_request *request, km_exact inertia);
+
 /* Opens the points, and returns the request's centroids on the device. Null on failure. */
 void *km_open_with_centroids(km_data *data, km_job *job, const km_request *request);
 

@@ -84,7 +84,7 @@ KM_FN km_loss km_weigh_code(const km_grid *grid, const km_chunk *chunk, const km
     if (weights)
         codes->copies[i] = (int32_t)(km_product(weights[i], grid->weight_scale) +
                                      km_draw(grid->key, chunk->first + i));
-    km_loss loss = {km_copies(codes, i) * KM_MIN(lost, KM_MOST_LOSS),
+    km_loss loss = {km_copies(codes, i) * KM_MIN(lost, (int64_t)KM_MOST_LOSS),
                     lost >= KM_MOST_LOSS && km_counts(weights ? weights + i : NULL)};
     return loss;
 }

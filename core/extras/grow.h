@@ -71,6 +71,9 @@ typedef struct km_grow_stages {
     void (*update)(km_model *model, const km_growth *growth, km_worth *worths);
     void (*split)(km_model *model, const km_growth *growth, const km_split *splits, int64_t count);
     void (*decode)(km_model *model, const km_growth *growth, void *centroids);
+
+    /* The most device memory that those take. */
+    km_needs (*needs)(const km_workspace *ws, int64_t k, int64_t width);
 } km_grow_stages;
 
 /* Each run of `buckets` buds puts one in each bucket, from a random start. This is the bucket's bud

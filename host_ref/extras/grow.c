@@ -46,7 +46,12 @@ static void decode(km_model *model, const km_growth *growth, void *centroids) {
         km_decode_bud(model, growth, c, centroids, km_alone());
 }
 
+static km_needs needs(const km_workspace *ws, int64_t k, int64_t width) {
+    (void)ws, (void)k, (void)width;
+    return (km_needs){0, 0};
+}
+
 void km_ref_grow_stages(km_stages *stages) {
-    static const km_grow_stages table = {encode, link_buds, step, update, split, decode};
+    static const km_grow_stages table = {encode, link_buds, step, update, split, decode, needs};
     stages->grow = &table;
 }

@@ -47,12 +47,10 @@ static km_minibatch read_state(km_job *job, const km_request *request, bool afre
     return state;
 }
 
-static void check_options(km_job *job, const km_request *request, bool starts) {
+static void check_options(km_job *job, bool starts) {
     const km_options *options = &job->options;
     if (options->max_size || options->balance > 0)
         km_fail(job->ws, KM_ERROR_ARGUMENT, "mini-batches take neither max_size nor balance");
-    if (options->centroids_only && request->labels)
-        km_fail(job->ws, KM_ERROR_ARGUMENT, "centroids_only is set, so labels must be NULL");
     if (starts && options->init == KM_INIT_GIVEN)
         km_require_pointer(job->ws, "the options' start", options->start);
 }
@@ -101,7 +99,7 @@ static void choose_start(km_data *data, km_learner *learner) {
 static bool begin(km_job *job, const km_request *request, bool whole_fit, km_data *data,
                   km_learner *learner) {
     km_minibatch state = read_state(job, request, whole_fit);
-    check_options(job, request, state.steps == 0);
+    check_options(job, state.steps == 0);
     km_demand demand = km_training_demand(job, request->k);
     demand.other_rows += KM_MIN(
         KM_MAX(state.steps ? 0 : state.start_rows, whole_fit ? state.piece_rows : 0), KM_MAX_N);
@@ -117,30 +115,13 @@ static bool begin(km_job *job, const km_request *request, bool whole_fit, km_dat
     return km_ok(job->ws);
 }
 
-static void label_points(km_data *data, const km_learner *learner, const km_request *request) {
-    km_job *job = data->job;
-    km_exact inertia = km_score(data, learner->centroids, learner->k);
-    km_model model = km_bare_model(data, learner->k);
-    int64_t bytes = model.k * (int64_t)sizeof(int64_t), *sizes = km_alloc(job->ws, bytes);
-    km_fill(job->ws, sizes, 0, bytes);
-    for (km_chunk *c = km_first_chunk(data, KM_READS(KM_LABELS)); c; c = km_next_chunk(data))
-        job->stages.count(&model, c, sizes);
-    km_fetch(job->ws, request->sizes, sizes, bytes);
-    km_allreduce(job, request->sizes, model.k);
-    job->report->inertia = km_exact_round(&inertia);
-    job->report->sizes = request->sizes;
-    for (int64_t c = 0; c < model.k; c++)
-        job->report->clusters_used += request->sizes[c] > 0;
-    km_export_column(data, KM_LABELS, request->labels);
-}
-
 /* The caller's state changes only once every rank has come this far. */
 static void finish(km_data *data, const km_learner *learner, const km_request *request) {
     km_job *job = data->job;
     km_lap(job, &job->report->loop_ms);
     job->report->inertia = NAN;
     if (!job->options.centroids_only)
-        label_points(data, learner, request);
+        km_report_clusters(data, request, km_score(data, learner->centroids, learner->k));
     if (!km_agree(job))
         return;
     km_copy(job->ws, request->centroids, learner->centroids,

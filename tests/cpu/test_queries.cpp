@@ -5,6 +5,16 @@
 
 using namespace cpu_test;
 
+TEST_CASE("growing gives the baseline's bits in every build", "[cpu]") {
+    problem plain = blobs(500, 70, 40, 30, 1), heavy = weighted(noise(300, 9, 5));
+    plain.rows[7] = 12; // past the grid
+    for (problem p : {plain, heavy}) {
+        p.options.algorithm = KM_ALGORITHM_GROW, p.options.max_iter = 2;
+        CHECK(run<float>(p, call::fit, KM_ENGINE_FUSED, 1).report.algorithm == KM_ALGORITHM_GROW);
+        compare_as<float>(p);
+    }
+}
+
 TEST_CASE("the queries at every remainder of d, k and n") {
     for (int64_t d = 1; d <= 35; d += 2) {
         problem p = noise(50 + 3 * d, d + d / 18, 1 + d * 11 % 70);

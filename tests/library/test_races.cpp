@@ -79,6 +79,14 @@ TEST_CASE("shared memory: the nearest few, distances and tallies", "[gpu][races]
     compare_as(KM_FLOAT32, {fused}, p, call::seed);
 }
 
+TEST_CASE("shared memory: growing, with one warp to a row and with two", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    for (problem p : {noise(200, 20, 6), weighted(noise(200, 130, 6))}) {
+        p.options.algorithm = KM_ALGORITHM_GROW;
+        two_iterations({fused}, KM_FLOAT32, p);
+    }
+}
+
 TEST_CASE("shared memory: k-means++ in one launch", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
     for (int64_t trials : {3, 4, 16}) {

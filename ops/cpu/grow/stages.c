@@ -54,5 +54,10 @@ static void decode_buds(km_model *model, const km_growth *growth, void *centroid
     share_buds((bud_job){model, growth, .centroids = centroids}, growth->k);
 }
 
+/* The widened centroids, the groups, and a thread's tile, list and sums. */
+static km_needs grow_needs(const km_workspace *ws, int64_t k, int64_t width) {
+    return (km_needs){k * (2 * width + 16) + ws->threads * (64 * width + 4 * k + (16 << 10)), 5};
+}
+
 const km_grow_stages grow_table = {encode_rows, link_buds,  step,
-                                                  update_buds, split_buds, decode_buds};
+                                                  update_buds, split_buds, decode_buds, grow_needs};

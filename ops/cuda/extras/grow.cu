@@ -51,6 +51,6 @@ void decode(km_model *model, const km_growth *growth, void *centroids) {
 
 void km_cuda_grow_stages(km_stages *stages) {
     static const km_grow_stages table = {km::encode, km::link_buds, km::step,
-                                         km::update, km::split,     km::decode};
+                                         km::update, km::split,     km::decode, km::tiling_needs};
     stages->grow = &table;
 }

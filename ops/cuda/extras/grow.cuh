@@ -32,6 +32,7 @@ int tile_rows_for(const km_workspace *ws, int64_t width);
 
 // The model's scratch, or null on failure.
 tiling *tiling_of(km_model *model);
+km_needs tiling_needs(const km_workspace *ws, int64_t k, int64_t width);
 void make_tiles(km_workspace *ws, tiling &tiles, const km_chunk *chunk, int64_t labels);
 
 void encode(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,

@@ -7,6 +7,15 @@ namespace {
 // Few counters are spread over this many words, since atomics in one line take turns.
 constexpr int64_t spread_words = 1 << 15;
 
+int spread_for(int64_t labels) {
+    return int(KM_MIN(KM_MAX(spread_words / labels, 1), warp_size));
+}
+
+// For up to k labels.
+int64_t counter_words(int64_t k) {
+    return KM_MAX(k, KM_MIN(k * warp_size, spread_words));
+}
+
 __global__ void rank_rows(tiling tiles, const int32_t *labels, int n, int spread) {
     int i = int(thread_number()), label = i < n ? labels[i] : -1, start = 0;
     unsigned alike = __match_any_sync(whole_warp, label);
@@ -45,7 +54,7 @@ tiling *tiling_of(km_model *model) {
         int64_t most = own->most_tiles(model->most_rows, model->k);
         own->order = allocate<int32_t>(ws, most * own->tile_rows);
         own->heads = allocate<tile_head>(ws, most);
-        own->tiles = allocate<int32_t>(ws, 1 + KM_MAX(model->k, KM_MIN(32 * model->k, spread_words)));
+        own->tiles = allocate<int32_t>(ws, 1 + counter_words(model->k));
         own->counts = own->tiles + 1;
         own->first_tiles = allocate<int32_t>(ws, model->k);
         own->ranks = allocate<int32_t>(ws, model->most_rows);
@@ -53,8 +62,13 @@ tiling *tiling_of(km_model *model) {
     return km_ok(ws) ? own : nullptr;
 }
 
+km_needs tiling_needs(const km_workspace *ws, int64_t k, int64_t width) {
+    int64_t word = sizeof(int32_t), tile = tile_rows_for(ws, width) * word + sizeof(tile_head);
+    return {k * (tile + word) + counter_words(k) * word, 2 * word + 1};
+}
+
 void make_tiles(km_workspace *ws, tiling &tiles, const km_chunk *chunk, int64_t labels) {
-    int n = int(chunk->n), spread = int(KM_MIN(KM_MAX(spread_words / labels, 1), 32));
+    int n = int(chunk->n), spread = spread_for(labels);
     shape rows = {km_ceil_div(n, block_size)};
     tiles.chunk = chunk;
     km_fill(ws, tiles.tiles, 0, (1 + labels * spread) * int64_t{sizeof(int32_t)});

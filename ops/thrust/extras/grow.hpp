@@ -125,8 +125,13 @@ inline void decode(km_model *m, const km_growth *growth, void *centroids) {
     for_each_index(m->ws, growth->k, tend_bud{*m, *growth, nullptr, nullptr, centroids});
 }
 
+// A row has its half, and its label and number twice over while they are sorted.
+inline km_needs needs(const km_workspace *, int64_t, int64_t) {
+    return {0, 1 + 5 * sizeof(int32_t)};
+}
+
 inline const km_grow_stages stages = {guarded<encode>, guarded<link>,  guarded<step>,
-                                      guarded<update>, guarded<split>, guarded<decode>};
+                                      guarded<update>, guarded<split>, guarded<decode>, needs};
 
 } // namespace growing
 } // namespace KM_SYSTEM

@@ -30,6 +30,15 @@ typedef struct grower {
     double error;
 } grower;
 
+km_needs km_growing_needs(const km_data *data, int64_t k) {
+    int64_t width = km_code_width(data->points.d), word = sizeof(int32_t);
+    int64_t bud = 3 * width + 2 * width * (int64_t)sizeof(int64_t) + sizeof(km_bud) +
+                  sizeof(km_bud_tally) + sizeof(km_worth) + sizeof(km_split) +
+                  km_schedule_for(&data->job->options, k).most_buckets * word;
+    km_needs engine = data->job->stages.grow->needs(data->job->ws, k, width);
+    return (km_needs){k * bud + engine.fixed, width + 2 * word + engine.each_row};
+}
+
 static void *alloc_cleared(km_workspace *ws, int64_t bytes) {
     void *memory = km_alloc(ws, bytes);
     km_fill(ws, memory, 0, bytes);

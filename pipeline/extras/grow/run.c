@@ -25,6 +25,13 @@ static bool grows(const km_data *data, int64_t k) {
            (double)n * (double)k * (double)d >= LEAST_WORK;
 }
 
+km_needs km_needs_with_growing(const km_data *data, int64_t k, km_needs engine) {
+    if (!k || !grows(data, k))
+        return engine;
+    km_needs own = km_growing_needs(data, k);
+    return (km_needs){KM_MAX(own.fixed, engine.fixed), KM_MAX(own.each_row, engine.each_row)};
+}
+
 static bool has_empty_cluster(km_data *data, int64_t k) {
     km_workspace *ws = data->job->ws;
     km_mark mark = km_take_mark(ws);
