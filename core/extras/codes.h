@@ -7,7 +7,7 @@
 #include "core/seam.h"
 
 #include <stdlib.h>
-#define P(name, value) (getenv("G_" name) ? atof(getenv("G_" name)) : (value))
+#define TUNE(name, value) (getenv("G_" name) ? atof(getenv("G_" name)) : (value))
 enum {
     KM_MOST_CODE = 127,
     KM_CODE_ALIGNMENT = 64, /* a code is padded with zeros to a multiple of this */

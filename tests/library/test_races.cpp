@@ -90,7 +90,7 @@ TEST_CASE("shared memory: growing, with one warp to a row and with two", "[gpu][
 TEST_CASE("shared memory: k-means++ in one launch", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
     for (int64_t trials : {3, 4, 16}) {
-        problem p = noise(1500, 40, 4);
+        problem p = noise(1500, trials == 4 ? 260 : 40, 4);
         p.options.trials = trials;
         compare_as(KM_FLOAT32, {fused}, p, call::seed);
     }

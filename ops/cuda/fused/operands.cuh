@@ -198,9 +198,9 @@ class row_packer {
     }
 };
 
-// Packs a row as centroid c, or padding unless it is `present`, and joins its bounds to *all.
+// Packs a row as centroid c, or padding unless it is `present`, and joins its bounds to *all too.
 template <class Reader>
-__device__ void pack_centroid(const Reader &rows, row_place row, bool present, int d, frame space,
+__device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool present, int d, frame space,
                               packed_centroids packed, int64_t c, centroid_bounds *all) {
     row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
                                     packed.transposed);
@@ -220,6 +220,7 @@ __device__ void pack_centroid(const Reader &rows, row_place row, bool present, i
         atomicMax(&all->not_shortest, own.not_shortest);
         atomicMax(&all->any_too_long, own.any_too_long);
     }
+    return packer.bounds;
 }
 
 // A frame that suits the chunk's points, from a sample of them. Any frame gives the right labels.

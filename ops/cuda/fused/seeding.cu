@@ -6,8 +6,7 @@
 // exact tie does, goes back to the pipeline's exact sums.
 #include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
-#include "ops/cuda/fused/mma.cuh"
-#include "ops/cuda/fused/tuning.cuh"
+#include "ops/cuda/fused/heads.cuh"
 
 #include <cooperative_groups.h>
 
@@ -38,6 +37,7 @@ struct seeding_memory {
     frame space;
     packed_points points;
     packed_centroids trials;
+    head_table heads;  // null for short rows, and for bytes
     uint16_t *tried;   // [n] the trials whose `lowered` was computed in the last pass
     double *lowered;   // [trials][n] D(x)^2 should that trial win
     run_sums *by_warp; // [blocks][warps]
@@ -64,31 +64,38 @@ struct warp_memory {
     double gains[warp_size / team_size][most_trials];
 };
 
-// A trial can lower this row's D(x)^2 only with a score of at most this.
-__device__ float score_to_beat(const seeding_problem &p, vector_bounds point, double nearest) {
+// A trial can lower this row's D(x)^2 only with a score of at most this, for a row of that length.
+__device__ float score_to_beat(const seeding_problem &p, vector_bounds point, double nearest,
+                               float shortest) {
     centroid_bounds all = p.plan->bounds;
     if (all.any_too_long || !(point.length < longest_filtered))
         return INFINITY;
-    float shortest = fmaxf(point.length * (1 - 2 * length_error(p.d)) - 0x1p-39f, 0);
     float scaled = __double2float_ru(nearest * *p.space.scale * *p.space.scale);
     return (scaled * (1 + 0x1p-20f) - shortest * shortest * (1 - 0x1p-20f)) / 2 +
            score_error(point, __uint_as_float(all.length), __uint_as_float(all.residual), p.slabs);
 }
 
 // The trials that may lower the D(x)^2 of this lane's row, as bits.
-template <int tiles>
+template <int tiles, bool by_heads>
 __device__ unsigned trials_to_try(const seeding_problem &p, const point_slab &first_slab,
-                                  bool bytes, int64_t first_row, float bar) {
-    float scores[2][tiles][4];
-    find_scores(scores, first_slab, p.points, bytes, first_row, p.trials, 0, p.slabs);
+                                  bool bytes, int64_t first_row, vector_bounds point,
+                                  double nearest) {
     uint64_t masks = 0; // 16 bits for each of the thread's rows
+    if constexpr (by_heads) {
+        masks = near_trials<tiles>(p.points, p.trials, p.heads, first_row, p.slabs,
+                                   score_to_beat(p, point, nearest, 0));
+    } else {
+        float shortest = fmaxf(point.length * (1 - 2 * length_error(p.d)) - 0x1p-39f, 0);
+        float bar = score_to_beat(p, point, nearest, shortest), scores[2][tiles][4];
+        find_scores(scores, first_slab, p.points, bytes, first_row, p.trials, 0, p.slabs);
 #pragma unroll
-    for (int r = 0; r < thread_rows; r++) {
-        float row_bar = __shfl_sync(whole_warp, bar, 8 * r + lane_number() / 4);
+        for (int r = 0; r < thread_rows; r++) {
+            float row_bar = __shfl_sync(whole_warp, bar, 8 * r + lane_number() / 4);
 #pragma unroll
-        for (int s = 0; s < 2 * tiles; s++)
-            masks |= uint64_t{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] > row_bar)}
-                     << (16 * r + s / 2 * 8 + s % 2);
+            for (int s = 0; s < 2 * tiles; s++)
+                masks |= uint64_t{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] > row_bar)}
+                         << (16 * r + s / 2 * 8 + s % 2);
+        }
     }
     masks = quad_sum(masks << 2 * (threadIdx.x % 4));
     masks = __shfl_sync(whole_warp, masks, lane_number() % 8 * 4) >> lane_number() / 8 * 16;
@@ -159,7 +166,7 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
 }
 
 // Brings the warp's rows up to the last winner and, with `has_trials`, tries the new trials.
-template <class Reader, int tiles, bool may_be_bytes = false>
+template <class Reader, int tiles, bool may_be_bytes, bool by_heads>
 __device__ void pass(const seeding_problem &p, bool has_trials) {
     warp_memory *all = dynamic_shared<warp_memory>(), &own = all[threadIdx.x / warp_size];
     int lane = lane_number(), winner = p.plan->winner;
@@ -186,8 +193,7 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
                 p.tried[i] = UINT16_MAX;
             try_all_trials<Reader>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
         } else {
-            unsigned trials = trials_to_try<tiles>(p, first_slab, bytes, first_row,
-                                                   score_to_beat(p, point, nearest));
+            unsigned trials = trials_to_try<tiles, by_heads>(p, first_slab, bytes, first_row, point, nearest);
             if (inside)
                 p.tried[i] = uint16_t(trials);
             if (__any_sync(whole_warp, trials))
@@ -261,7 +267,7 @@ __device__ int certain_winner(const seeding_problem &p, const run_sums &sums, do
 }
 
 // By the first block, after the pass that tried round `step`'s trials; step 0 had none.
-template <class Reader>
+template <class Reader, bool by_heads>
 __device__ void plan_round(const seeding_problem &p, int step) {
     __shared__ run_sums sums;
     __shared__ int rows[most_trials];
@@ -302,25 +308,48 @@ __device__ void plan_round(const seeding_problem &p, int step) {
     if (int t = threadIdx.x / 4; t < most_trials && !ends) {
         Reader points = {p.chunk.rows};
         bool present = t < p.trial_count;
-        pack_centroid(points, points.place(present ? rows[t] : 0), present, p.d, p.space, p.trials,
+        vector_bounds trial = pack_centroid(points, points.place(present ? rows[t] : 0), present, p.d, p.space, p.trials,
                       t, &p.plan->bounds);
+        if constexpr (by_heads) {
+            measure_heads<centroid_tile>(p.trials.chunks, t, trial.residual, p.d, p.heads.of_trials + t, most_trials);
+            for (int head = 0; !present && threadIdx.x % 4 == 0 && head < heads_for(p.slabs); head++)
+                p.heads.of_trials[head * most_trials + t] = hopeless_score;
+        }
         if (present && threadIdx.x % 4 == 0)
             p.plan->rows[t] = rows[t];
     }
 }
 
 // `tiles` of 8 hold the trials. With none, there is no filter.
-template <class Reader, int tiles, bool may_be_bytes = false>
+template <class Reader, int tiles, bool may_be_bytes = false, bool by_heads = false>
 __global__ void __launch_bounds__(threads, 1)
     run_rounds(const __grid_constant__ seeding_problem p) {
     auto grid = cooperative_groups::this_grid();
     for (int step = 0; step == 0 || !p.plan->ends; step++) {
-        pass<Reader, tiles, may_be_bytes>(p, step > 0);
+        pass<Reader, tiles, may_be_bytes, by_heads>(p, step > 0);
         grid.sync();
         if (blockIdx.x == 0)
-            plan_round<Reader>(p, step);
+            plan_round<Reader, by_heads>(p, step);
         grid.sync();
     }
+}
+
+__global__ void measure_row_heads(packed_points points, int d, head_table heads) {
+    int64_t i = thread_number() / 4;
+    measure_heads<point_tile>(points.chunks, i, points.bounds[i].residual, d, heads.of_rows + i, heads.rows);
+}
+
+// For packed points, if they are long enough and there is room.
+void add_heads(km_model *model, const km_chunk *chunk, seeding_memory &own) {
+    int slabs = slabs_for(model->d);
+    if (slabs < tuning::heads_least_slabs || own.points.bytes.columns || getenv("G_noheads"))
+        return;
+    int64_t rows = km_ceil_div(chunk->n, point_tile) * point_tile, heads = heads_for(slabs);
+    auto *table = static_cast<float *>(km_try_alloc(model->ws, heads * (rows + most_trials) * sizeof(float)));
+    if (!table)
+        return;
+    own.heads = {table, table + heads * rows, rows};
+    launch(model->ws, measure_row_heads, {rows * 4 / block_size}, own.points, int(model->d), own.heads);
 }
 
 // Null when the chunk may keep no cache, or memory is short.
@@ -366,8 +395,10 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     bool filters = chunk->rows.picks || km_is_scaled(&chunk->rows) ||
                    trials > tuning::unfiltered_most_trials ||
                    memory->rounds > tuning::unfiltered_most_rounds;
-    if (filters && !memory->packed)
+    if (filters && !memory->packed) {
         pack_points(model, chunk, memory->space, memory->points);
+        add_heads(model, chunk, *memory);
+    }
     memory->packed = filters;
 
     km_chunk first = km_slice(chunk, picks[0], 1);
@@ -392,6 +423,8 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
             else if (!memory->points.bytes.columns)
                 kernel = trials <= 8 ? run_rounds<Reader, 1> : run_rounds<Reader, 2>;
         }
+        if constexpr (Reader::takes_any || !Reader::takes_bytes)
+            kernel = memory->heads.of_rows ? run_rounds<Reader, 2, false, true> : kernel;
         launch_cooperative(ws, kernel, {blocks, threads, warps * sizeof(warp_memory)}, problem);
     });
     km_release(ws, mark);

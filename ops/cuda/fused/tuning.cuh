@@ -44,6 +44,10 @@ constexpr int settle_blocks = 4;  // on a multiprocessor
 constexpr int unfiltered_most_trials = 3;
 constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 
+// ---- k-means++ on long rows (heads.cuh) ----
+constexpr int heads_least_slabs = 8;
+constexpr int head_slabs = 2; // between two looks at whether a row is done
+
 // ---- Growing (../extras/meet.cu) ----
 constexpr int grow_blocks = 3;             // on a multiprocessor
 constexpr int grow_tile_bytes = 72 << 10; // so that those fit

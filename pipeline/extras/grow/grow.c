@@ -90,7 +90,7 @@ static void pass_over_rows(grower *g) {
 
 static bool is_resolved(const grower *g) {
     double copies = g->data->points.weights ? KM_ALL_COPIES : (double)g->data->total;
-    return g->error >= copies * fmax(P("res", 4) * (double)g->model.d, 256) &&
+    return g->error >= copies * fmax(TUNE("res", 4) * (double)g->model.d, 256) &&
            (double)g->loss.squares <= g->error / 512 && !g->loss.far_rows;
 }
 
@@ -129,7 +129,7 @@ static void split_buds(grower *g, int64_t room, int64_t moves) {
     if (planner->count && km_ok(g->model.ws))
         g->stages->split(&g->model, &g->growth, g->splits, planner->count);
     g->growth.k += planner->added;
-    if (P("v", 0))
+    if (TUNE("v", 0))
         printf("step %ld k %ld err %.1f (%.2f a dim) true %.6g loss %.4f%% added %ld moved %ld saved %.3f%%\n", g->steps, g->growth.k, g->error / g->data->total, g->error / g->data->total / g->model.d,
                g->error / g->data->total / g->growth.grid.scale / g->growth.grid.scale, 100 * g->loss.squares / g->error, planner->added, planner->count - planner->added, 100 * planner->saved / g->error);
 }
@@ -137,8 +137,8 @@ static void split_buds(grower *g, int64_t room, int64_t moves) {
 static bool reach_k(grower *g, const km_schedule *schedule) {
     int64_t k = g->model.k, stalls = 0;
     while (g->growth.k < k && stalls < MOST_STALLS && take_step(g, schedule->growing)) {
-        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * P("g", 0.5)));
-        split_buds(g, room, g->growth.k * P("mv0", 0));
+        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * TUNE("g", 0.5)));
+        split_buds(g, room, g->growth.k * TUNE("mv0", 0));
         stalls += g->planner.added < room;
         km_report_progress(g->data->job, KM_PHASE_SEED, g->growth.k, k);
     }
@@ -154,7 +154,7 @@ static int64_t settle(grower *g, const km_schedule *schedule) {
         if (!take_step(g, pace))
             return 0;
         split_buds(g, 0, pace.moves);
-        step += g->planner.saved < g->error * P("again", 1. / 256) || taken + schedule->steps - step >= most;
+        step += g->planner.saved < g->error * TUNE("again", 1. / 256) || taken + schedule->steps - step >= most;
         km_report_progress(job, KM_PHASE_LLOYD, taken + 1, most);
     }
     return taken;
@@ -167,7 +167,7 @@ int64_t km_grow(km_data *data, int64_t k, void *centroids) {
     grower g = {.data = data, .stages = job->stages.grow, .model = km_new_model(data, k)};
     g.model.spherical = job->options.metric == KM_METRIC_COSINE;
     g.growth = (km_growth){.width = km_code_width(g.model.d), .k = schedule.first_buds};
-    g.growth.x1 = P("price", 0);
+    g.growth.x1 = TUNE("price", 0);
     allocate(&g, schedule.most_buckets);
     km_start_growth(data, &g.growth);
     allocate_codes(&g);

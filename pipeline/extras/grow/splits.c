@@ -57,7 +57,7 @@ void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_
             p->added++;
         } else {
             split.to = next_cheapest(p, k, step, &cheapest, split.from);
-            if (split.to < 0 || p->worths[split.to].cost * P("costf", 1) >= gain)
+            if (split.to < 0 || p->worths[split.to].cost * TUNE("costf", 1) >= gain)
                 return;
             p->saved += gain - p->worths[split.to].cost;
         }

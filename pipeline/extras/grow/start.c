@@ -40,7 +40,7 @@ static double fit_grid(const km_model *model, const km_chunk *sample, void *cent
         reach = fmax(reach, (greatest[j] - least[j]) / 2);
     }
     double most = model->type == KM_FLOAT32 ? 0x1p120 : 0x1p900;
-    return km_rounded(model->type, fmin(KM_MOST_CODE / P("room", 1.25) / reach, most));
+    return km_rounded(model->type, fmin(KM_MOST_CODE / TUNE("room", 1.25) / reach, most));
 }
 
 /* A first bud's plane goes through its centroid, across the direction of the next one's. */
