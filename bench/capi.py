@@ -39,6 +39,11 @@ class Options(ctypes.Structure):
         *fields(c_int64, "threads memory_limit"),
         *fields(c_void_p, "stream progress progress_data allreduce allreduce_data"),
         *fields(c_int32, "rank ranks"),
+        ("interrupt", c_void_p),
+        *fields(c_int32, "algorithm centroids_only"),
+        ("effort", c_double),
+        ("max_size", c_int64),
+        ("balance", c_double),
     ]
 
 
@@ -58,6 +63,9 @@ class Report(ctypes.Structure):
         *fields(c_int64, "error_row error_column device_bytes"),
         *fields(c_int32, "converged engine device device_index"),
         *fields(c_double, "upload_ms prepare_ms seed_ms loop_ms finish_ms download_ms"),
+        ("route", ctypes.c_char_p),
+        *fields(c_int64, "engine_iterations streamed_rows"),
+        *fields(c_int32, "refined algorithm"),
     ]
 
 

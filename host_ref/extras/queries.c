@@ -1,6 +1,7 @@
 /* The seam's queries as plain loops. */
 #include "host_ref/host_ref.h"
 
+#include "core/extras/balance.h"
 #include "core/queries.h"
 
 #include <stdlib.h>
@@ -34,6 +35,8 @@ static void tally(km_model *model, km_chunk *chunk, const double *values, int64_
 static void move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums) {
     const km_layout *layout = &model->layout;
     for (int64_t i = 0; i < chunk->n; i++) {
+        if (chunk->labels[i] == to[i])
+            continue;
         km_point point = km_point_at(&chunk->rows, i);
         km_add_point(layout, point, -1, sums + (int64_t)chunk->labels[i] * layout->entries);
         km_add_point(layout, point, 1, sums + (int64_t)to[i] * layout->entries);
@@ -70,4 +73,5 @@ void km_ref_query_stages(km_stages *stages) {
     stages->tally = tally;
     stages->move = move;
     stages->select = select_rows;
+    stages->balance = &km_ref_balance_stages;
 }

@@ -23,7 +23,7 @@ macro(km_add_cpu_build name width)
   target_compile_options(km_cpu_${name} PRIVATE ${ARGN})
 endmacro()
 
-km_add_cpu_part(km_cpu build.c clusters.c cpu.c select.c share.c tally.c seeding/spans.c)
+km_add_cpu_part(km_cpu balance.c build.c clusters.c cpu.c select.c share.c tally.c seeding/spans.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

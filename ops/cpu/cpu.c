@@ -17,4 +17,6 @@ void km_cpu_fused_stages(km_stages *stages) {
     stages->count = km_cpu_count;
     stages->tally = km_cpu_tally;
     stages->select = km_cpu_select;
+    stages->move = km_cpu_move;
+    stages->balance = &km_cpu_balance_stages;
 }

@@ -5,7 +5,7 @@
 #include "core/queries.h"
 #include "ops/cpu/build.h"
 
-/* ---- With no vectors: clusters.c, tally.c and select.c ---- */
+/* ---- With no vectors: clusters.c, tally.c, select.c and balance.c ---- */
 
 void km_cpu_update(km_model *model, const int64_t *sums);
 void km_cpu_normalize(km_model *model, const int64_t *sums);
@@ -15,6 +15,8 @@ void km_cpu_tally(km_model *model, km_chunk *chunk, const double *values, int64_
                   km_exact *sums);
 int64_t km_cpu_select(km_model *model, km_chunk *chunk, const km_ranking *ranking, int64_t most,
                       km_ranked *best);
+void km_cpu_move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);
+extern const struct km_balance_stages km_cpu_balance_stages;
 
 /* ---- In each build. table.c sets them all. ---- */
 

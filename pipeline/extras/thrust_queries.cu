@@ -1,6 +1,7 @@
 // The seam's queries from stock primitives, for the GPU and the CPU.
 #include "core/queries.h"
 #include "ops/thrust/distance.hpp"
+#include "ops/thrust/extras/balance.hpp"
 #include "ops/thrust/group.hpp"
 #include "pipeline/engines.h"
 
@@ -66,6 +67,8 @@ struct move_entry : rows_and_centroids {
     KM_FUNCTOR void operator()(int64_t entry) const {
         int64_t entries = model.layout.entries;
         for (int64_t i = 0; i < chunk.n; i++) {
+            if (chunk.labels[i] == to[i])
+                continue;
             int64_t value = km_entry(&model.layout, point(i), int(entry));
             sums[chunk.labels[i] * entries + entry] -= value;
             sums[to[i] * entries + entry] += value;
@@ -119,4 +122,6 @@ void KM_ON_SYSTEM(km_thrust_queries)(km_stages *stages) {
     stages->tally = guarded<tally>;
     stages->move = guarded<km::move>;
     stages->select = guarded<select_rows>;
+    static const km_balance_stages balance = {guarded<apply_balance>};
+    stages->balance = &balance;
 }

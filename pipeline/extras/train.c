@@ -1,6 +1,7 @@
 #include "pipeline/extras/train.h"
 
 #include "pipeline/check.h"
+#include "pipeline/extras/balance.h"
 #include "pipeline/extras/breathing.h"
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/kmeanspp.h"
@@ -13,7 +14,8 @@ km_demand km_training_demand(const km_job *job, int64_t k) {
     int64_t candidates = job->options.init == KM_INIT_SCALABLE ? km_scalable_candidates(k) : 0;
     /* Candidates are only scored, which takes no sums: about a third of a model. */
     return (km_demand){.centroids = KM_MAX(k + KM_BREATH_DEPTH, candidates / 3),
-                       .other_rows = candidates + job->options.sample};
+                       .other_rows = candidates + job->options.sample,
+                       .choice_bytes = km_choice_bytes(&job->options)};
 }
 
 bool km_has_enough_points(km_data *data, int64_t k) {
@@ -75,7 +77,7 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
     return scored;
 }
 
-km_exact km_train(km_data *data, int64_t k, void *best) {
+static km_exact train_freely(km_data *data, int64_t k, void *best) {
     km_exact inertia = {{0}};
     km_job *job = data->job, alone = km_job_alone(job);
     if (job->options.sample && job->options.sample < data->total) {
@@ -91,4 +93,10 @@ km_exact km_train(km_data *data, int64_t k, void *best) {
         return km_score(data, best, k);
     }
     return run_restarts(data, k, best, &inertia) ? inertia : km_score(data, best, k);
+}
+
+km_exact km_train(km_data *data, int64_t k, void *best) {
+    if (!km_cap_is_possible(data, k))
+        return (km_exact){{0}};
+    return km_balance(data, k, best, train_freely(data, k, best));
 }

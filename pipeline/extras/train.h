@@ -1,4 +1,4 @@
-/* From the data to its best centroids: starts, restarts and refinement. */
+/* From the data to its best centroids: starts, restarts, refinement and balance. */
 #ifndef KM_PIPELINE_EXTRAS_TRAIN_H
 #define KM_PIPELINE_EXTRAS_TRAIN_H
 

@@ -33,6 +33,12 @@ inline std::vector<problem> split_problems(int64_t n, int64_t d) {
         p.options.metric = KM_METRIC_COSINE, p.options.sample = 100;
     });
     add([](problem &p) { p.rows = table(p.n, p.d, [](int64_t i, auto) { return i % 3; }); });
+    add([](problem &p) { // with weights, so many rows are equal that some have to spill
+        p.k = 9, p.options.max_iter = 1;
+        p.options.max_size = p.n / 8, p.options.balance = 0.5;
+        if (!p.weights.empty())
+            std::fill_n(p.rows.begin(), p.n * p.d * 15 / 16, 1);
+    });
     return all;
 }
 
