@@ -9,7 +9,7 @@ FLOAT32, FLOAT64 = 1, 2  # km_type
 TYPES = {"float32": 1, "float64": 2, "float16": 3, "bfloat16": 4, "int8": 5, "uint8": 6}
 HOST, CUDA = 0, 1  # km_memory
 FUSED, SEQ, THRUST = 0, 1, 2  # km_engine
-ON_GPU = 2  # km_device
+ON_CPU, ON_GPU = 1, 2  # km_device
 GIVEN = 2  # km_init
 
 

@@ -117,7 +117,7 @@ ENGINES_CASE("so have the retries of a small problem", "[balance]") {
 }
 
 ENGINES_CASE("so has a problem whose rows meet only their nearest centroids", "[balance]") {
-    problem p = capped(started(narrowed(unequal_blobs(16500, 120, 128, 1), KM_INT8)), 1.5);
+    problem p = capped(started(noise(16500, 120, 128)), 4);
     p.options.max_iter = 0;
     const outcome expected = run(p, KM_FLOAT32, call::fit, seq);
     CHECK(*std::max_element(expected.counts.begin(), expected.counts.end()) == p.options.max_size);
