@@ -9,7 +9,7 @@ FLOAT32, FLOAT64 = 1, 2  # km_type
 TYPES = {"float32": 1, "float64": 2, "float16": 3, "bfloat16": 4, "int8": 5, "uint8": 6}
 HOST, CUDA = 0, 1  # km_memory
 FUSED, SEQ, THRUST = 0, 1, 2  # km_engine
-ON_GPU = 2  # km_device
+ON_CPU, ON_GPU = 1, 2  # km_device
 GIVEN = 2  # km_init
 
 
@@ -39,6 +39,11 @@ class Options(ctypes.Structure):
         *fields(c_int64, "threads memory_limit"),
         *fields(c_void_p, "stream progress progress_data allreduce allreduce_data"),
         *fields(c_int32, "rank ranks"),
+        ("interrupt", c_void_p),
+        *fields(c_int32, "algorithm centroids_only"),
+        ("effort", c_double),
+        ("max_size", c_int64),
+        ("balance", c_double),
     ]
 
 
@@ -58,6 +63,9 @@ class Report(ctypes.Structure):
         *fields(c_int64, "error_row error_column device_bytes"),
         *fields(c_int32, "converged engine device device_index"),
         *fields(c_double, "upload_ms prepare_ms seed_ms loop_ms finish_ms download_ms"),
+        ("route", ctypes.c_char_p),
+        *fields(c_int64, "engine_iterations streamed_rows"),
+        *fields(c_int32, "refined algorithm"),
     ]
 
 

@@ -1,6 +1,8 @@
 // The trainer for large k: its bits on every engine, its error, and when it is chosen.
 #include "tests/library/engines.hpp"
 
+#include "pipeline/extras/grow/schedule.h"
+
 using namespace test;
 
 namespace {
@@ -134,23 +136,27 @@ TEST_CASE("growing returns exact labels, and more effort gives less error", "[gr
 }
 
 TEST_CASE("the shape and the options choose the algorithm", "[growing]") {
-    auto grows = [](int64_t n, int64_t d, int64_t k, const std::function<void(km_options &)> &set) {
-        std::vector<uint8_t> rows(n * d);
-        std::generate(rows.begin(), rows.end(), std::minstd_rand());
-        std::vector<float> centroids(k * d);
-        km_points points = km_points_of(KM_UINT8, rows.data(), n, d);
-        km_options options = km_default_options();
-        options.device = KM_DEVICE_CPU;
-        options.centroids_only = 1;
-        options.max_iter = 1;
-        set(options);
-        REQUIRE(km_fit(shared_context(), &points, k, &options, centroids.data(), nullptr) == KM_OK);
-        return km_last_report(shared_context())->algorithm == KM_ALGORITHM_GROW;
+    const km_options defaults = km_default_options();
+    CHECK(km_grows(&defaults, 1 << 17, 128, 256));
+    CHECK(km_grows(&defaults, 1 << 16, 8, 1 << 13));
+    CHECK(km_grows(&defaults, int64_t{1} << 32, 4096, 256));
+    CHECK(!km_grows(&defaults, (1 << 17) - 1, 128, 256));
+    CHECK(!km_grows(&defaults, 1 << 20, 128, 255));
+    CHECK(!km_grows(&defaults, 1 << 20, 7, 1 << 13));
+    CHECK(!km_grows(&defaults, 1 << 20, 4097, 256));
+    CHECK(!km_grows(&defaults, 1 << 16, 128, (1 << 13) + 1));
+
+    auto grows_with = [&](const std::function<void(km_options &)> &change) {
+        km_options options = defaults;
+        change(options);
+        return km_grows(&options, 1 << 20, 128, 1024);
     };
-    CHECK(grows(16384, 128, 2048, [](km_options &) {}));
-    CHECK(!grows(16384, 128, 2048, [](km_options &o) { o.init = KM_INIT_RANDOM; }));
-    CHECK(!grows(16384, 128, 2048, [](km_options &o) { o.sample = 2048, o.max_iter = 0; }));
-    CHECK(!grows(2048, 8, 256, [](km_options &) {}));
+    CHECK(grows_with([](km_options &o) { o.max_iter = 5, o.n_init = 2, o.refine = 0; }));
+    CHECK(grows_with([](km_options &o) { o.engine = KM_ENGINE_SEQ, o.memory_limit = 1; }));
+    CHECK(!grows_with([](km_options &o) { o.algorithm = KM_ALGORITHM_LLOYD; }));
+    CHECK(!grows_with([](km_options &o) { o.init = KM_INIT_GIVEN; }));
+    CHECK(!grows_with([](km_options &o) { o.tol = 1e-4; }));
+    CHECK(!grows_with([](km_options &o) { o.max_iter = 0; }));
 }
 
 TEST_CASE("a fit may return its centroids alone", "[growing]") {

@@ -104,6 +104,8 @@ void compare_ranks(const engine_list &engines, const problem &p, const row_count
                    call what = call::fit) {
     const outcome whole = run(p, type_of<T>, what, seq);
     const std::vector<outcome> found = run_ranks<T>(parts_of(p, counts), engines, what);
+    CHECK((p.options.algorithm != KM_ALGORITHM_GROW || what != call::fit ||
+ whole.report.algorithm == KM_ALGORITHM_GROW));
     int64_t first = 0;
     for (size_t rank = 0; rank < counts.size(); first += counts[rank++]) {
         auto own_part = [&](auto &all) {
@@ -158,6 +160,32 @@ TEST_CASE("ranks on different engines and devices", "[gpu][splits]") {
     for (const problem &p : split_problems(400, 3))
         compare_ranks<float>(engines, p, {100, 50, 60, 150, 40});
     compare_ranks<double>({engines[3]}, weighted(noise(600, 70, 9)), {300, 0, 300});
+}
+
+TEST_CASE("ranks exchange only the clusters that changed, and small changes share words", "[splits]") {
+    // The other rank has no rows, so it adds only its own description, in the first exchange.
+    auto words_of = [](problem p, int64_t iterations) {
+        int64_t words = 0;
+        p.options.max_iter = iterations;
+        p.options.ranks = 2;
+        p.options.allreduce_data = &words;
+        p.options.allreduce = [](int64_t *values, int64_t count, void *data) {
+            int64_t &so_far = *static_cast<int64_t *>(data);
+            if (count == 8 && so_far < 8)
+                std::copy_n(values + 1, 3, values + 5);
+            so_far += count;
+            return 0;
+        };
+        const outcome found = run(p, KM_FLOAT32, call::fit, seq);
+        REQUIRE(found.report.iterations == iterations);
+        return words;
+    };
+    const problem settled = started(blobs(420, 100, 20, 20, 9)); // a start in every blob
+    CHECK(words_of(settled, 2) - words_of(settled, 1) < 2 * settled.k);
+
+    problem growing = noise(400, 128, 20);
+    growing.options.algorithm = KM_ALGORITHM_GROW;
+    CHECK(words_of(growing, 3) - words_of(growing, 2) < growing.k * growing.d / 2);
 }
 
 TEST_CASE("a failure on one rank ends the call on all, with its message", "[splits]") {

@@ -1,28 +1,14 @@
 #include "pipeline/extras/grow/run.h"
 
-#include "core/extras/codes.h"
 #include "pipeline/extras/breathing.h"
 #include "pipeline/extras/grow/grow.h"
+#include "pipeline/extras/grow/schedule.h"
 #include "pipeline/score.h"
 
-#define LEAST_WORK 0x1p32 /* n k d */
-
-enum { LEAST_K = 256, LEAST_D = 8, LEAST_ROWS_EACH = 8, MOST_REFILLS = 8 };
-
-static bool asks_for_lloyd(const km_options *o) {
-    return o->init != KM_INIT_KMEANSPP || o->trials || o->tol != KM_TOL_AUTO ||
-           o->empty != KM_EMPTY_REFILL || (o->refine && o->refine != KM_REFINE_AUTO);
-}
+enum { MOST_REFILLS = 8 };
 
 static bool grows(const km_data *data, int64_t k) {
-    const km_options *options = &data->job->options;
-    int64_t n = data->total, d = data->points.d;
-    if (!options->max_iter || d > KM_MOST_CODED_D || n > INT64_C(1) << 32)
-        return false;
-    if (options->algorithm != KM_ALGORITHM_AUTO)
-        return options->algorithm == KM_ALGORITHM_GROW;
-    return !asks_for_lloyd(options) && k >= LEAST_K && d >= LEAST_D && n >= LEAST_ROWS_EACH * k &&
-           (double)n * (double)k * (double)d >= LEAST_WORK;
+    return km_grows(&data->job->options, data->total, data->points.d, k);
 }
 
 km_needs km_needs_with_growing(const km_data *data, int64_t k, km_needs engine) {
