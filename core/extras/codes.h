@@ -31,12 +31,12 @@ typedef struct km_codes {
 } km_codes;
 
 /* What codes lost of the rows that reach past the grid. */
-typedef struct km_loss {
+typedef struct km_cutoff {
     int64_t squares;  /* of the steps that were cut off, for every copy */
     int64_t far_rows; /* that lost too many to count */
-} km_loss;
+} km_cutoff;
 
-KM_FN void km_add_loss(km_loss *loss, km_loss more) {
+KM_FN void km_add_cutoff(km_cutoff *loss, km_cutoff more) {
     loss->squares += more.squares;
     loss->far_rows += more.far_rows;
 }
@@ -78,18 +78,18 @@ KM_FN int64_t km_copies(const km_codes *codes, int64_t i) {
 }
 
 /* Completes row i, whose coordinates lost that much in all. */
-KM_FN km_loss km_weigh_code(const km_grid *grid, const km_chunk *chunk, const km_codes *codes,
+KM_FN km_cutoff km_weigh_code(const km_grid *grid, const km_chunk *chunk, const km_codes *codes,
                             int64_t i, int64_t lost) {
     const double *weights = chunk->rows.weights;
     if (weights)
         codes->copies[i] = (int32_t)(km_product(weights[i], grid->weight_scale) +
                                      km_draw(grid->key, chunk->first + i));
-    km_loss loss = {km_copies(codes, i) * KM_MIN(lost, (int64_t)KM_MOST_LOSS),
+    km_cutoff loss = {km_copies(codes, i) * KM_MIN(lost, (int64_t)KM_MOST_LOSS),
                     lost >= KM_MOST_LOSS && km_counts(weights ? weights + i : NULL)};
     return loss;
 }
 
-KM_FN km_loss km_encode_row(const km_model *model, const km_grid *grid, const km_chunk *chunk,
+KM_FN km_cutoff km_encode_row(const km_model *model, const km_grid *grid, const km_chunk *chunk,
                             const km_codes *codes, int64_t i) {
     km_point point = km_point_at(&chunk->rows, i);
     int64_t width = km_code_width(model->d), lost = 0;

@@ -58,7 +58,7 @@ typedef struct km_growth {
 typedef struct km_grow_stages {
     /* km_encode_row for each row. Adds their loss to *loss. */
     void (*encode)(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-                   km_loss *loss);
+                   km_cutoff *loss);
 
     /* km_neighbour for each place in the lists. */
     void (*link)(km_model *model, const km_growth *growth);

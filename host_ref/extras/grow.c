@@ -4,9 +4,9 @@
 #include "core/extras/buds.h"
 
 static void encode(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-                   km_loss *loss) {
+                   km_cutoff *loss) {
     for (int64_t i = 0; i < chunk->n && !km_interrupted(model->ws); i++)
-        km_add_loss(loss, km_encode_row(model, grid, chunk, codes, i));
+        km_add_cutoff(loss, km_encode_row(model, grid, chunk, codes, i));
 }
 
 static void link_buds(km_model *model, const km_growth *growth) {

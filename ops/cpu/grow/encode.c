@@ -7,7 +7,7 @@ typedef struct encode_job {
     const km_grid *grid;
     const km_chunk *chunk;
     const km_codes *codes;
-    km_loss *loss;
+    km_cutoff *loss;
     per_thread reading_rooms;
 } encode_job;
 
@@ -32,7 +32,7 @@ static void encode_turn(void *state, const turn *own) {
     const km_grid grid = *job->grid;
     const reader r = reader_of(job->model, &job->chunk->rows, job->reading_rooms, own->member);
     int64_t width = km_code_width(r.d);
-    km_loss loss = {0, 0};
+    km_cutoff loss = {0, 0};
     for (int64_t i = own->begin; i < own->end; i++) {
         const void *row = read_row(&r, i);
         int8_t *code = job->codes->values + i * width;
@@ -46,15 +46,15 @@ static void encode_turn(void *state, const turn *own) {
             lost += km_lost(steps);
         }
         job->codes->squares[i] = km_dot(code, code, width);
-        km_add_loss(&loss, km_weigh_code(&grid, job->chunk, job->codes, i, lost));
+        km_add_cutoff(&loss, km_weigh_code(&grid, job->chunk, job->codes, i, lost));
     }
     km_cpu_lock(own);
-    km_add_loss(job->loss, loss);
+    km_add_cutoff(job->loss, loss);
     km_cpu_unlock(own);
 }
 
 void encode_rows(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-                 km_loss *loss) {
+                 km_cutoff *loss) {
     km_mark mark = km_take_mark(model->ws);
     encode_job job = {model, grid, chunk, codes, loss, alloc_reading_rooms(model)};
     km_cpu_share(model->ws, row_pass(model, chunk), encode_turn, &job);

@@ -31,7 +31,7 @@ KM_FN int32_t km_cpu_label_at(const km_cpu_groups *groups, int64_t place, int64_
 extern const km_grow_stages grow_table IN_BUILD(grow_table);
 
 void encode_rows(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-                 km_loss *loss) IN_BUILD(encode_rows);
+                 km_cutoff *loss) IN_BUILD(encode_rows);
 void link_buds(km_model *model, const km_growth *growth) IN_BUILD(link_buds);
 
 /* The two halves of a step, each for rows that are grouped by the labels that it reads. */

@@ -19,7 +19,7 @@ __device__ int steps_of(double offset, double scale) {
 
 template <class Reader>
 __global__ void encode_rows(Reader rows, int d, km_grid grid, km_chunk chunk, km_codes codes,
-                            km_loss *total) {
+                            km_cutoff *total) {
     using T = typename Reader::real;
     auto centre = reader_of(static_cast<const T *>(grid.centre));
     int64_t i = thread_number() / team, lost = 0;
@@ -49,7 +49,7 @@ __global__ void encode_rows(Reader rows, int d, km_grid grid, km_chunk chunk, km
     }
     if (i < chunk.n && threadIdx.x % team == 0) {
         codes.squares[i] = square;
-        km_loss loss = km_weigh_code(&grid, &chunk, &codes, i, lost);
+        km_cutoff loss = km_weigh_code(&grid, &chunk, &codes, i, lost);
         global_add(&total->squares, loss.squares);
         global_add(&total->far_rows, loss.far_rows);
     }
@@ -58,7 +58,7 @@ __global__ void encode_rows(Reader rows, int d, km_grid grid, km_chunk chunk, km
 } // namespace
 
 void encode(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-            km_loss *loss) {
+            km_cutoff *loss) {
     with_reader(chunk->rows, [&](auto rows) {
         launch(model->ws, encode_rows<decltype(rows)>, {km_ceil_div(chunk->n * team, block_size)},
                rows, int(model->d), *grid, *chunk, *codes, loss);

@@ -36,7 +36,7 @@ km_needs tiling_needs(const km_workspace *ws, int64_t k, int64_t width);
 void make_tiles(km_workspace *ws, tiling &tiles, const km_chunk *chunk, int64_t labels);
 
 void encode(km_model *model, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-            km_loss *loss);
+            km_cutoff *loss);
 void link_buds(km_model *model, const km_growth *growth);
 
 // The two halves of a step, each for rows that are tiled by the labels that it reads.

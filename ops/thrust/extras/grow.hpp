@@ -31,9 +31,9 @@ struct encode_row {
     km_grid grid;
     km_chunk chunk;
     km_codes codes;
-    km_loss *total;
+    km_cutoff *total;
     KM_FUNCTOR void operator()(int64_t i) const {
-        km_loss loss = km_encode_row(&model, &grid, &chunk, &codes, i);
+        km_cutoff loss = km_encode_row(&model, &grid, &chunk, &codes, i);
         if (loss.squares || loss.far_rows) {
             add_at_once(&total->squares, loss.squares);
             add_at_once(&total->far_rows, loss.far_rows);
@@ -42,7 +42,7 @@ struct encode_row {
 };
 
 inline void encode(km_model *m, const km_grid *grid, km_chunk *chunk, const km_codes *codes,
-                   km_loss *loss) {
+                   km_cutoff *loss) {
     for_each_index(m->ws, chunk->n, encode_row{*m, *grid, *chunk, *codes, loss});
 }
 

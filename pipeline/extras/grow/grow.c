@@ -19,10 +19,10 @@ typedef struct grower {
     km_planner planner;
     km_exchange sums, tallies;
     km_codes codes; /* of one chunk; where there are more, every pass makes them anew */
-    km_loss loss;
+    km_cutoff loss;
 
     /* On the device. */
-    km_loss *counted_loss;
+    km_cutoff *counted_loss;
     km_worth *worths;
     km_split *splits;
 
@@ -56,7 +56,7 @@ static void allocate(grower *g, int64_t most_buckets) {
     growth->lists = km_alloc(ws, k * most_buckets * (int64_t)sizeof(int32_t));
     growth->sums = alloc_cleared(ws, k * 2 * width * (int64_t)sizeof(int64_t));
     growth->tallies = alloc_cleared(ws, k * (int64_t)sizeof(km_bud_tally));
-    g->counted_loss = alloc_cleared(ws, sizeof(km_loss));
+    g->counted_loss = alloc_cleared(ws, sizeof(km_cutoff));
     g->worths = km_alloc(ws, k * (int64_t)sizeof(km_worth));
     g->splits = km_alloc(ws, k * (int64_t)sizeof(km_split));
     g->planner = km_new_planner(ws, k);
