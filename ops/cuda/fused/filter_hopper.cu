@@ -80,7 +80,7 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
         hopper::commit_products();
         hopper::wait_for_products<1>();
         if (slab > 0)
-            slabs.release(before);
+            slabs.release(before, Points::arriving_lanes);
         before = slabs.stage;
         slabs.turn();
     });
@@ -88,7 +88,7 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
         pass_turn();
     hopper::wait_for_products<0>();
     hopper::hold(scores);
-    slabs.release(before);
+    slabs.release(before, Points::arriving_lanes);
 #pragma unroll
     for (int t = early_norms; t < all_norms; t++)
         half_norms[t] = norms_of(t);
@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(threads, 1)
         uniform((memory + swizzle_alignment - 1) / swizzle_alignment * swizzle_alignment)};
     if (threadIdx.x < stages) {
         slabs.filled(threadIdx.x).init(1);
-        slabs.emptied(threadIdx.x).init(consumers / warp_size);
+        slabs.emptied(threadIdx.x).init(consumers / warp_size * Points::arriving_lanes);
     }
     __syncthreads();
 

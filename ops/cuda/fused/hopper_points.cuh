@@ -44,10 +44,10 @@ struct ring {
         stage = stage + 1 == stages ? 0 : stage + 1;
         parity ^= stage == 0;
     }
-    // By a warp, once its products have read that stage.
-    __device__ void release(uint32_t read) {
+    // By a warp, once its products have read that stage. Lanes that read it too each arrive.
+    __device__ void release(uint32_t read, int lanes) {
         __syncwarp();
-        if (lane_number() == 0)
+        if (lanes == warp_size || lane_number() == 0)
             emptied(read).arrive();
     }
 };
@@ -55,7 +55,7 @@ struct ring {
 // A warpgroup's float16 points, which the tensor cores read from the ring.
 class points_in_ring {
   public:
-    static constexpr int slab_bytes = point_bytes;
+    static constexpr int slab_bytes = point_bytes, arriving_lanes = 1;
     static constexpr bool are_held = false; // so that the ring need bring them only once
 
     __device__ explicit points_in_ring(const ring &slabs)
@@ -122,6 +122,7 @@ __device__ inline void load_row_terms(const byte_form &form, int row, __half2 (&
 class held_bytes {
   public:
     static constexpr int slab_bytes = point_bytes / 2, most_slabs = stages / 2;
+    static constexpr int arriving_lanes = warp_size;
     static constexpr bool are_held = true;
 
     __device__ explicit held_bytes(const ring &) {}
@@ -157,7 +158,7 @@ class held_bytes {
 // turns, since one slab's products are still running when the next is widened.
 class passing_bytes {
   public:
-    static constexpr int slab_bytes = point_bytes / 2;
+    static constexpr int slab_bytes = point_bytes / 2, arriving_lanes = warp_size;
     static constexpr bool are_held = false;
 
     __device__ explicit passing_bytes(const ring &) {}
