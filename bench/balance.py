@@ -62,12 +62,14 @@ class Fitter:
 
     def __init__(self, library: capi.Library, rows: np.ndarray, gpu: bool = False) -> None:
         self.library = library
-        self.rows = rows
-        self.tensor: Any = gpu and importlib.import_module("torch").from_numpy(rows).cuda()
+        self.rows, address = rows, rows.ctypes.data
+        if gpu:
+            self.tensor = importlib.import_module("torch").from_numpy(rows).cuda()
+            address = self.tensor.data_ptr()
         self.device = capi.ON_GPU if gpu else capi.ON_CPU
         self.points = capi.Points(
             ctypes.sizeof(capi.Points),
-            self.tensor.data_ptr() if gpu else rows.ctypes.data,
+            address,
             *rows.shape,
             type=capi.TYPES[rows.dtype.name],
             memory=capi.CUDA if gpu else capi.HOST,

@@ -85,8 +85,7 @@ KM_FN double km_loss(const km_chunk *chunk, const km_balance_pass *pass, int64_t
     return km_product(weight > 0 ? weight : pass->least_weight, distance - other);
 }
 
-KM_COLD_FN double km_row_distance(const km_model *model, const km_chunk *chunk, int64_t i,
-                                  int64_t c) {
+KM_FN double km_row_distance(const km_model *model, const km_chunk *chunk, int64_t i, int64_t c) {
     return km_distance_to(km_point_at(&chunk->rows, i), km_centroid(model, model->centroids, c),
                           model->d);
 }

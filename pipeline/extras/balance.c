@@ -7,16 +7,20 @@
 #include "pipeline/extras/select.h"
 #include "pipeline/score.h"
 
-#define MOST_SMALL_WORK 0x1p28 /* n k (d + 8) of a problem whose rows meet all centroids */
-#define RETRY_WORK 0x1p32      /* the same, summed over the retries */
+/* Work is n k (d + 8). */
+#define MOST_SMALL_WORK 0x1p28 /* of a problem whose rows meet all centroids */
+#define CHEAP_WORK 0x1p26      /* of the retries that need no reason */
+#define RETRY_WORK 0x1p32      /* of all retries */
 #define RETRY_ROWS 0x1p18      /* n, summed over the retries */
-#define COSTLY 1.25            /* a score of this times the plain inertia earns any size a retry */
-#define CALM 0.125 /* prices carry over while the score changes by less than this share */
+
+#define RETRY_COST 0.002 /* the share of the plain inertia that a cap must cost for a retry */
+#define COSTLY 1.25      /* a score of this times the plain inertia earns any problem a retry */
+#define CALM 0.125       /* prices carry over while the score changes by less than this share */
 
 enum {
     MOST_RETRIES = 64,
     FRESH_RETRIES = 6, /* these draw every centroid anew, and the later ones just one */
-    UNRULY_ROUNDS = 8, /* so early, a round that had to spill rows is never the last */
+    UNRULY_ROUNDS = 8, /* so early, a costly round that had to spill rows is not the last */
     HOPEFUL_ROUNDS = 8 /* a retry ends unless so many like its last would make it the best */
 };
 
@@ -82,8 +86,8 @@ static void descend(search *s, bool is_retry) {
         double gain = round ? last - score : INFINITY;
         bool pays = fmin(gain, score - s->plain) > s->tolerance * score &&
                     (!is_retry || score - HOPEFUL_ROUNDS * gain < s->score);
-        if (round == b->data->job->options.max_iter ||
-            !(pays || (spilled && round < UNRULY_ROUNDS && score > s->plain * (1 + CALM))))
+        bool is_unruly = spilled && round < UNRULY_ROUNDS && score > s->plain * (1 + CALM);
+        if (round == b->data->job->options.max_iter || !(pays || is_unruly))
             return;
         if (spilled || fabs(last - score) > CALM * score)
             km_clear_prices(b);
@@ -111,7 +115,7 @@ static void draw_start(search *s, int64_t retry) {
     km_release(model->ws, mark);
 }
 
-static int64_t retries_for(const search *s) {
+static int64_t most_retries(const search *s) {
     const km_data *data = s->b.data;
     const km_options *options = &data->job->options;
     double work = work_of(data, s->b.model.k);
@@ -124,15 +128,20 @@ static int64_t retries_for(const search *s) {
     return (int64_t)fmax(most, s->score > COSTLY * s->plain);
 }
 
+static bool is_worth(const search *s, double retries) {
+    return retries * work_of(s->b.data, s->b.model.k) <= CHEAP_WORK ||
+           s->score > s->plain * (1 + RETRY_COST * retries);
+}
+
 /* A cap can make quite other centroids better. The best are then taken further than the rest. */
 static void retry(search *s) {
     km_model *model = &s->b.model;
-    int64_t retries = retries_for(s);
-    for (int64_t done = 0; done < retries && km_ok(model->ws); done++) {
-        draw_start(s, done);
+    int64_t most = most_retries(s);
+    for (int64_t done = 0; done < most && is_worth(s, (double)done + 1) && km_ok(model->ws);) {
+        draw_start(s, done++);
         descend(s, true);
     }
-    if (retries > 1) {
+    if (most > 1) {
         km_copy(model->ws, model->centroids, s->centroids, km_centroid_bytes(model));
         s->tolerance /= 16;
         descend(s, false);

@@ -148,9 +148,11 @@ TEST_CASE("no other labels of equal sizes are better for a small problem", "[bal
 TEST_CASE("a cap moves centroids to where the rows are", "[balance]") {
     // Three groups of 60, 20 and 20 rows, of which the small ones are wide. Five full clusters
     // cost little only if none of them spans two groups.
-    problem p = {100, 1, 5, table(100, 1, [](int64_t i, auto) {
-                     return i < 60 ? static_cast<double>(i) / 100 : 1000.0 * (i / 20) + i % 20;
-                 })};
+    const auto place = [](int64_t i, auto) {
+        const int64_t in_wide_group = 1000 * (i / 20) + i % 20;
+        return i < 60 ? static_cast<double>(i) / 100 : static_cast<double>(in_wide_group);
+    };
+    problem p = {100, 1, 5, table(100, 1, place)};
     p.options.refine = KM_REFINE_AUTO;
     const double of_twenty_steps = 20 * (20 * 20 - 1) / 12.0;
     CHECK(checked_fit(capped(p, 1)).report.inertia <= 2.001 * of_twenty_steps);
