@@ -13,7 +13,7 @@ typedef enum km_purpose {
     KM_DRAW_BREATH = 4,   /* by breath and coordinate */
     KM_DRAW_GROW = 5,     /* by step, and by row or cluster */
     KM_DRAW_PIECE = 6,    /* by piece and row */
-    KM_DRAW_BALANCE = 7   /* by row and centroid */
+    KM_DRAW_BALANCE = 7   /* by retry and row */
 } km_purpose;
 
 /* Output number `index` of the SplitMix64 generator that starts at `key`. */

@@ -361,7 +361,7 @@ KM_API km_status km_predict_batch(km_context *context, const km_points *points,
 
 /* What a call found. The library owns it, and later versions add fields at its end. */
 typedef struct km_report {
-    double inertia;        /* the weighted sum of squared distances to the nearest centroid */
+    double inertia;        /* the weighted sum of squared distances to the labels' centroids */
     int64_t iterations;    /* of the winning restart, its refinement left out */
     int64_t clusters_used; /* clusters that hold a point; under k, warn the user */
     const int64_t *sizes;  /* [k] points in each cluster over all ranks, after a fit or predict */

@@ -44,12 +44,14 @@ km_exact km_measure(km_data *data, km_model *model) {
 
 void km_count_rows(km_data *data, int64_t k, int64_t *sizes) {
     km_model model = km_bare_model(data, k);
+    km_mark mark = km_take_mark(model.ws);
     int64_t bytes = k * (int64_t)sizeof *sizes, *counts = km_alloc(model.ws, bytes);
     km_fill(model.ws, counts, 0, bytes);
     for (km_chunk *c = km_first_chunk(data, KM_READS(KM_LABELS)); c; c = km_next_chunk(data))
         data->job->stages.count(&model, c, counts);
     km_fetch(model.ws, sizes, counts, bytes);
     km_allreduce(data->job, sizes, k);
+    km_release(model.ws, mark);
 }
 
 km_exact km_score(km_data *data, const void *centroids, int64_t k) {

@@ -127,7 +127,8 @@ KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t
     double paired = km_product(km_product((double)tally.copies[0], (double)tally.copies[1]), all.share);
     worth->error = (float)((double)tally.squares - km_product((double)copies, (double)square * KM_SQUARE_UNIT));
     worth->gain = (float)km_product(paired, (double)gap * KM_SQUARE_UNIT);
-    worth->cost = copies ? (float)tally.margins : -1;
+    worth->cost = copies ? (float)tally.margins : 0;
+    worth->copies = (float)copies;
     if (copies && growth->x1) growth->buds[c].bias -= (int32_t)(growth->x1 * worth->error / copies / (copies + 1) / 2);
 }
 

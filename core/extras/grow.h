@@ -29,6 +29,7 @@ typedef struct km_bud_tally {
 /* In squared steps. */
 typedef struct km_worth {
     float error, gain, cost; /* its rows', what its split would save, what its loss would add */
+    float copies;
 } km_worth;
 
 /* Bud `from` keeps its half 0, and half 1 takes the place of bud `to`. */
@@ -136,7 +137,7 @@ KM_FN km_choice_made km_stay_or_go(const km_growth *growth, int32_t label, int64
         return choice;
     int64_t margin = 2 * ((int64_t)home_closeness - rival.closeness);
     double pull = km_product(growth->restlessness, (double)(copies * (square - 2 * home_closeness)));
-    if (others <= 0 || km_product((double)margin, (double)others) >= pull)
+    if (others <= 0 || km_product((double)margin - growth->x2, (double)others) >= pull)
         choice.label = label;
     choice.margin = copies * KM_MAX(margin, 0);
     return choice;

@@ -82,3 +82,12 @@ void km_exchange_sums(km_job *job, km_exchange *exchange, const int64_t *own, in
     km_copy(ws, joined, exchange->totals, lines * bytes);
     km_release(ws, mark);
 }
+
+const int64_t *km_sums_over_ranks(km_job *job, const km_model *model) {
+    if (job->options.ranks == 1)
+        return model->sums;
+    int64_t *joined = km_alloc(job->ws, km_sum_bytes(model));
+    km_exchange exchange = {.lines = model->k, .entries = model->layout.entries};
+    km_exchange_sums(job, &exchange, model->sums, joined);
+    return joined;
+}

@@ -15,4 +15,7 @@ typedef struct km_exchange {
  * first call takes host memory, which must last as long as the exchange. */
 void km_exchange_sums(km_job *job, km_exchange *exchange, const int64_t *own, int64_t *joined);
 
+/* A single exchange of a model's sums, whose result is in new device memory if there are ranks. */
+const int64_t *km_sums_over_ranks(km_job *job, const km_model *model);
+
 #endif

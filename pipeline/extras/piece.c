@@ -1,6 +1,7 @@
 #include "pipeline/extras/piece.h"
 
 #include "core/team.h"
+#include "pipeline/extras/exchange.h"
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/select.h"
 #include "pipeline/extras/tally.h"
@@ -25,18 +26,6 @@ km_learner km_new_learner(const km_data *data, int64_t k, km_minibatch state) {
 void km_fetch_centroids(km_learner *learner, const km_data *data) {
     km_fetch(data->job->ws, learner->on_host, learner->centroids,
              learner->k * km_bytes_a_centroid(data));
-}
-
-/* No pass follows this one, so the model's own sums may take those of the other ranks. */
-static void join_sums(km_job *job, km_model *model) {
-    if (job->options.ranks == 1)
-        return;
-    int64_t bytes = km_sum_bytes(model);
-    int64_t *sums =
-        job->ws->device->shares_host_memory ? model->sums : km_alloc_host(job->ws, bytes);
-    km_fetch(job->ws, sums, model->sums, bytes);
-    km_allreduce(job, sums, model->k * model->layout.entries);
-    km_copy(job->ws, model->sums, sums, bytes);
 }
 
 /* The branches of the caller give each type a loop of its own. */
@@ -136,12 +125,12 @@ km_lesson km_learn_piece(km_learner *learner, km_data *piece, const km_rule *rul
     km_exact inertia = km_measure(piece, &model);
     km_lesson lesson = {.inertia = km_exact_round(&inertia)};
     km_tally(piece, KM_TALLY_WEIGHT, NULL, model.k, learner->gains);
-    join_sums(job, &model);
+    const int64_t *sums = km_sums_over_ranks(job, &model);
     if (km_ok(ws))
-        job->stages.update(&model, model.sums);
+        job->stages.update(&model, sums);
     blend(learner, &model);
     if (rule && km_ok(ws))
-        lesson.movement = job->stages.converge(&model, model.sums, rule->stop).movement;
+        lesson.movement = job->stages.converge(&model, sums, rule->stop).movement;
     for (int64_t c = 0; c < model.k; c++)
         lesson.weight += learner->gains[c];
     swap(&learner->centroids, &learner->means);

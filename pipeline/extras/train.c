@@ -1,7 +1,7 @@
 #include "pipeline/extras/train.h"
 
 #include "pipeline/check.h"
-#include "pipeline/extras/balance.h"
+#include "pipeline/extras/balance/balance.h"
 #include "pipeline/extras/breathing.h"
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/grow/run.h"

@@ -37,6 +37,8 @@ __global__ void carry_sums(km_exact *sums, int64_t k) {
 __global__ void move_entries(km_layout layout, km_chunk chunk, const int32_t *to, int64_t *sums) {
     for (int64_t at = thread_number(); at < chunk.n * layout.entries; at += thread_total()) {
         int64_t i = at / layout.entries, entry = at % layout.entries;
+        if (chunk.labels[i] == to[i])
+            continue;
         int64_t value = km_entry(&layout, km_point_at(&chunk.rows, i), int(entry));
         global_add(&sums[chunk.labels[i] * int64_t{layout.entries} + entry], -value);
         global_add(&sums[to[i] * int64_t{layout.entries} + entry], value);

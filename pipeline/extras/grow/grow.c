@@ -27,7 +27,9 @@ typedef struct grower {
     km_split *splits;
 
     int64_t steps;
-    double error;
+    double error, fall; /* after the last step; its share that the last doubling took */
+    int64_t empty;      /* buds */
+    double margins;
 } grower;
 
 km_needs km_growing_needs(const km_data *data, int64_t k) {
@@ -88,9 +90,18 @@ static void pass_over_rows(grower *g) {
     }
 }
 
+static double copies_in_all(const km_data *data) {
+    return data->points.weights ? KM_ALL_COPIES : (double)data->total;
+}
+
+/* The cap on a cluster's size, in mean sizes. */
+static double cap_share(const grower *g) {
+    int64_t cap = g->data->job->options.max_size;
+    return cap ? (double)cap * (double)g->model.k / (double)g->data->total : INFINITY;
+}
+
 static bool is_resolved(const grower *g) {
-    double copies = g->data->points.weights ? KM_ALL_COPIES : (double)g->data->total;
-    return g->error >= copies * fmax(TUNE("res", 4) * (double)g->model.d, 256) &&
+    return g->error >= copies_in_all(g->data) * fmax(TUNE("res", 4) * (double)g->model.d, 256) &&
            (double)g->loss.squares <= g->error / 512 && !g->loss.far_rows;
 }
 
@@ -102,6 +113,7 @@ static bool take_step(grower *g, km_pace pace) {
     growth->buckets = pace.buckets;
     growth->overshoot = pace.overshoot;
     growth->restlessness = pace.restlessness;
+    growth->x2 = pace.heat * g->margins;
     growth->key = km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, ++g->steps);
     km_fill(ws, growth->sums, 0, growth->k * 2 * growth->width * (int64_t)sizeof(int64_t));
     km_fill(ws, growth->tallies, 0, growth->k * (int64_t)sizeof(km_bud_tally));
@@ -117,13 +129,20 @@ static bool take_step(grower *g, km_pace pace) {
     km_fetch(ws, g->planner.worths, g->worths, growth->k * (int64_t)sizeof(km_worth));
     growth->labels = growth->k;
     g->error = 0;
-    for (int64_t c = 0; c < growth->k && km_ok(ws); c++)
+    g->empty = 0;
+    double margins = 0;
+    for (int64_t c = 0; c < growth->k && km_ok(ws); c++) {
         g->error += g->planner.worths[c].error;
+        margins += g->planner.worths[c].cost;
+        g->empty += g->planner.worths[c].copies == 0;
+    }
+    g->margins = margins / g->data->total;
     return km_ok(ws) && is_resolved(g);
 }
 
 static void split_buds(grower *g, int64_t room, int64_t moves) {
     km_planner *planner = &g->planner;
+    planner->roomy = copies_in_all(g->data) * cap_share(g) / (double)(g->growth.k + room);
     km_plan_splits(planner, g->growth.k, g->steps, room, moves);
     km_copy(g->model.ws, g->splits, planner->splits, planner->count * (int64_t)sizeof(km_split));
     if (planner->count && km_ok(g->model.ws))
@@ -136,26 +155,34 @@ static void split_buds(grower *g, int64_t room, int64_t moves) {
 
 static bool reach_k(grower *g, const km_schedule *schedule) {
     int64_t k = g->model.k, stalls = 0;
-    while (g->growth.k < k && stalls < MOST_STALLS && take_step(g, schedule->growing)) {
-        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * TUNE("g", 0.5)));
-        split_buds(g, room, g->growth.k * TUNE("mv0", 0));
+    for (double before = INFINITY; g->growth.k < k; before = g->error) {
+        if (stalls == MOST_STALLS || !take_step(g, km_growing_pace(schedule, g->growth.k)))
+            return false;
+        g->fall = 1 - g->error / before;
+        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * TUNE("g", 1)));
+        split_buds(g, room, 0);
         stalls += g->planner.added < room;
         km_report_progress(g->data->job, KM_PHASE_SEED, g->growth.k, k);
     }
-    return g->growth.k == k;
+    return true;
 }
 
-/* A step whose moves saved much is taken again, since clusters that lie far apart need them all. */
+/* A step is taken again while moves save much, as they do where clusters lie far apart, and the
+ * last one while it leaves a bud empty. */
 static int64_t settle(grower *g, const km_schedule *schedule) {
     km_job *job = g->data->job;
-    int64_t taken = 0, most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS);
-    for (int64_t step = 0; step < schedule->steps; taken++) {
-        km_pace pace = km_settling_pace(schedule, step);
+    int64_t most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS), taken = 0;
+    if (TUNE("e", 0)) printf("(fall %.3f m %ld) ", g->fall, km_settling_pace(schedule, 0, g->fall).buckets);
+    for (int64_t step = 0; step < schedule->steps;) {
+        km_pace pace = km_settling_pace(schedule, step, g->fall);
         if (!take_step(g, pace))
             return 0;
-        split_buds(g, 0, pace.moves);
-        step += g->planner.saved < g->error * TUNE("again", 1. / 256) || taken + schedule->steps - step >= most;
-        km_report_progress(job, KM_PHASE_LLOYD, taken + 1, most);
+        bool is_last = step + 1 == schedule->steps, may_repeat = ++taken + schedule->steps - step <= most;
+        if (!is_last || may_repeat)
+            split_buds(g, 0, KM_MAX(pace.moves, g->empty));
+        bool repeats = is_last ? g->planner.count > 0 : g->planner.saved > g->error * TUNE("again", 1. / 256);
+        step += !(repeats && may_repeat);
+        km_report_progress(job, KM_PHASE_LLOYD, taken, most);
     }
     return taken;
 }
@@ -167,7 +194,7 @@ int64_t km_grow(km_data *data, int64_t k, void *centroids) {
     grower g = {.data = data, .stages = job->stages.grow, .model = km_new_model(data, k)};
     g.model.spherical = job->options.metric == KM_METRIC_COSINE;
     g.growth = (km_growth){.width = km_code_width(g.model.d), .k = schedule.first_buds};
-    g.growth.x1 = TUNE("price", 0);
+    g.growth.x1 = TUNE("price", 1);
     allocate(&g, schedule.most_buckets);
     km_start_growth(data, &g.growth);
     allocate_codes(&g);

@@ -1,6 +1,9 @@
 #include "pipeline/extras/grow/run.h"
 
 #include "pipeline/extras/breathing.h"
+#include <stdio.h>
+#include "pipeline/extras/gather.h"
+#include "pipeline/extras/select.h"
 #include "pipeline/extras/grow/grow.h"
 #include "pipeline/extras/grow/schedule.h"
 #include "pipeline/score.h"
@@ -18,26 +21,28 @@ km_needs km_needs_with_growing(const km_data *data, int64_t k, km_needs engine) 
     return (km_needs){KM_MAX(own.fixed, engine.fixed), KM_MAX(own.each_row, engine.each_row)};
 }
 
-static bool has_empty_cluster(km_data *data, int64_t k) {
+/* Puts the centroids that have no rows onto the furthest rows. False when it moved none. */
+static bool refill(km_data *data, char *centroids, int64_t k) {
     km_workspace *ws = data->job->ws;
     km_mark mark = km_take_mark(ws);
-    int64_t *sizes = km_alloc_host(ws, k * (int64_t)sizeof *sizes), c = 0;
+    int64_t *sizes = km_alloc_host(ws, 2 * k * (int64_t)sizeof *sizes), count = 0;
     km_count_rows(data, k, sizes);
-    while (km_ok(ws) && c < k && sizes[c])
-        c++;
+    for (int64_t c = 0; c < k && km_ok(ws); c++)
+        count += sizes[c] == 0;
+    if (count)
+        count = km_select_rows(data, &(km_ranking){.order = KM_FURTHEST_FIRST}, count, sizes + k);
+    for (int64_t c = 0, row = 0; row < count && km_ok(ws); c++)
+        if (sizes[c] == 0)
+            km_rows_to_device(data, &sizes[k + row++], 1, centroids + c * km_bytes_a_centroid(data));
     km_release(ws, mark);
-    return km_ok(ws) && c < k;
+    if (count && TUNE("e", 0)) printf("(%ld empty) ", count);
+    return count > 0;
 }
 
-/* Exact labels may leave a cluster empty, which an iteration of Lloyd's refills. */
 static km_exact score_and_refill(km_data *data, void *centroids, int64_t k) {
-    km_options *options = &data->job->options;
     km_exact inertia = km_score(data, centroids, k);
-    int64_t max_iter = options->max_iter;
-    options->max_iter = 1;
-    for (int left = MOST_REFILLS; left && has_empty_cluster(data, k); left--)
-        inertia = km_lloyd(data, centroids, k, &(km_rule){KM_STOP_DISTANCE, 0, true, 0}).inertia;
-    options->max_iter = max_iter;
+    for (int left = MOST_REFILLS; left && refill(data, centroids, k); left--)
+        inertia = km_score(data, centroids, k);
     return inertia;
 }
 

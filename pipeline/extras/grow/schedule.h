@@ -15,18 +15,23 @@ typedef struct km_pace {
     int64_t buckets;
     double overshoot, restlessness;
     int64_t moves; /* the most buds that may give up their places after it */
+    double heat;
 } km_pace;
 
 typedef struct km_schedule {
     int64_t k, first_buds;
-    km_pace growing; /* until there are k */
-    int64_t steps, most_buckets;
+    int64_t steps; /* once there are k */
+    int64_t most_buckets;
+    double breadth; /* the root of the effort */
 } km_schedule;
 
 km_schedule km_schedule_for(const km_options *options, int64_t k);
 
-/* For each of the schedule's steps, once there are k buds. */
-km_pace km_settling_pace(const km_schedule *schedule, int64_t step);
+/* While there are fewer than k buds. */
+km_pace km_growing_pace(const km_schedule *schedule, int64_t buds);
+
+/* For each of the schedule's steps. `fall` is the share of the error that doubling the buds took. */
+km_pace km_settling_pace(const km_schedule *schedule, int64_t step, double fall);
 
 #ifdef __cplusplus
 }

@@ -34,7 +34,7 @@ static void sort_buds(const km_worth *worths, int64_t k, bool by_gain, int32_t *
 static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64_t *at, int32_t but) {
     while (*at < k) {
         int32_t c = p->by_cost[(*at)++];
-        bool is_known = p->split_after[c] < step - 1 || p->worths[c].cost < 0;
+        bool is_known = p->split_after[c] < step - 1 || p->worths[c].copies == 0;
         if (is_known && p->split_after[c] < step && c != but)
             return c;
     }
@@ -44,6 +44,12 @@ static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64
 void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_t moves) {
     p->count = p->added = 0;
     p->saved = 0;
+    double pw = TUNE("pw", 4), at0 = TUNE("at", 1), costf = TUNE("costf", 0.7);
+    for (int64_t c = 0; c < k && p->roomy < INFINITY; c++) {
+        float crowding = pow(fmax(p->worths[c].copies / p->roomy / at0, 1), pw);
+        p->worths[c].gain *= crowding;
+        p->worths[c].cost *= crowding;
+    }
     if (room + moves)
         sort_buds(p->worths, k, true, p->by_gain);
     if (moves)
@@ -57,9 +63,9 @@ void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_
             p->added++;
         } else {
             split.to = next_cheapest(p, k, step, &cheapest, split.from);
-            if (split.to < 0 || p->worths[split.to].cost * TUNE("costf", 1) >= gain)
+            if (split.to < 0 || p->worths[split.to].cost * costf >= gain)
                 return;
-            p->saved += gain - p->worths[split.to].cost;
+            p->saved += gain * (p->worths[split.from].copies > p->roomy * at0 ? 0 : 1) - p->worths[split.to].cost;
         }
         p->split_after[split.from] = p->split_after[split.to] = step;
         p->splits[p->count++] = split;

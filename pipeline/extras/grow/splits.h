@@ -10,6 +10,7 @@ typedef struct km_planner {
     km_split *splits;
     int32_t *by_gain, *by_cost;
     int64_t *split_after; /* the last step after which each bud came from a split */
+    double roomy;         /* a bud with more copies than this is split sooner, and kept longer */
 
     /* Of the last plan. */
     int64_t count, added;

@@ -1,6 +1,6 @@
 /* Successive shortest paths on the host. The nodes are clusters, and a row's offers are edges from
  * its own. Prices rise after each search so that no edge has a negative length. */
-#include "pipeline/extras/balancer.h"
+#include "pipeline/extras/balance/balancer.h"
 
 #define MOST_WORK (INT64_C(1) << 25) /* rows and clusters looked at */
 

@@ -1,6 +1,8 @@
 /* All clusters at once take Newton steps towards the prices at which their sizes are right. Each
  * learns how many rows a change of price would move from how many have a margin under its probe. */
-#include "pipeline/extras/balancer.h"
+#include "pipeline/extras/balance/balancer.h"
+
+#include "pipeline/score.h"
 
 #define MOST_STEP 4.0   /* in probes */
 #define MOST_GROWTH 3.0 /* of a probe in one step, up or down */
@@ -59,7 +61,7 @@ void km_find_prices(km_balancer *b) {
     double n = (double)b->data->total, least = INFINITY;
     for (int step = 0, idle = 0; step < MOST_STEPS && least > (double)k / 4 + n / 8192; step++) {
         km_balance_rows(b, KM_PROBE);
-        km_count_labels(b, 2 * k, b->counts);
+        km_count_rows(b->data, 2 * k, b->counts);
         if (!km_ok(ws))
             break;
         memcpy(tried, b->tariffs, (size_t)bytes);

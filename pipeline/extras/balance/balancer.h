@@ -16,19 +16,16 @@ typedef struct km_balancer {
 
     km_tariff *tariffs, *device_tariffs; /* [k] */
     int64_t *sizes;                      /* [k], over all ranks */
-    int64_t *counts, *device_counts;     /* [2 k] */
+    int64_t *counts;     /* [2 k] */
 } km_balancer;
 
-/* ---- balance_passes.c ---- */
+/* ---- passes.c ---- */
 
 /* One step over all rows, for any that needs only the columns and the tariffs. */
 void km_balance_rows(km_balancer *b, km_balance_step step);
 
 /* Makes every row's offers for the model's centroids. */
 void km_make_offers(km_balancer *b);
-
-/* counts[label] for that many labels, over all ranks. */
-void km_count_labels(km_balancer *b, int64_t labels, int64_t *counts);
 
 void km_relabel(km_balancer *b, const km_relabelling *changes, int64_t count);
 
@@ -38,14 +35,14 @@ void km_sum_nearest(km_balancer *b);
 /* Has the sums follow the rows from their held labels, and moves the centroids to the means. */
 void km_recentre(km_balancer *b);
 
-/* ---- balance_prices.c ---- */
+/* ---- prices.c ---- */
 
 void km_clear_prices(km_balancer *b);
 
 /* Brings the prices near those that keep the cap, and sets the labels and sizes by them. */
 void km_find_prices(km_balancer *b);
 
-/* ---- balance_repair.c ---- */
+/* ---- repair.c ---- */
 
 /* The rows over the cap, in all clusters. 0 once the call has failed. */
 int64_t km_excess(const km_balancer *b);
@@ -53,7 +50,7 @@ int64_t km_excess(const km_balancer *b);
 /* Changes labels and sizes until there is no excess. True when some rows had to spill. */
 bool km_repair(km_balancer *b);
 
-/* ---- balance_chains.c ---- */
+/* ---- chains.c ---- */
 
 /* Takes excess to clusters with room, along the cheapest chains of moves among `count` rows on the
  * host. It changes their labels, the sizes and the prices, and may leave some excess. */

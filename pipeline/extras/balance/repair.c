@@ -1,6 +1,6 @@
 /* Removes the excess that the prices leave. The rows that are likeliest to move come to the host of
  * every rank, which finds them places by their offers, and failing that wherever there is room. */
-#include "pipeline/extras/balancer.h"
+#include "pipeline/extras/balance/balancer.h"
 
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/select.h"

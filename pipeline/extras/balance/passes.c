@@ -1,7 +1,8 @@
 /* Balancing's passes over the data. */
-#include "pipeline/extras/balancer.h"
+#include "pipeline/extras/balance/balancer.h"
 
 #include "core/queries.h"
+#include "pipeline/extras/exchange.h"
 #include "pipeline/score.h"
 
 enum {
@@ -72,16 +73,6 @@ void km_make_offers(km_balancer *b) {
     km_release(model->ws, mark);
 }
 
-void km_count_labels(km_balancer *b, int64_t labels, int64_t *counts) {
-    km_data *data = b->data;
-    km_model model = km_bare_model(data, labels);
-    km_fill(model.ws, b->device_counts, 0, labels * (int64_t)sizeof *counts);
-    for (km_chunk *c = km_first_chunk(data, KM_READS(KM_LABELS)); c; c = km_next_chunk(data))
-        data->job->stages.count(&model, c, b->device_counts);
-    km_fetch(model.ws, counts, b->device_counts, labels * (int64_t)sizeof *counts);
-    km_allreduce(data->job, counts, labels);
-}
-
 void km_relabel(km_balancer *b, const km_relabelling *changes, int64_t count) {
     km_workspace *ws = b->model.ws;
     km_mark mark = km_take_mark(ws);
@@ -107,16 +98,6 @@ void km_sum_nearest(km_balancer *b) {
     km_release(own.ws, mark);
 }
 
-static const int64_t *sums_over_ranks(km_balancer *b) {
-    const km_model *model = &b->model;
-    if (b->data->job->options.ranks == 1)
-        return model->sums;
-    int64_t *totals = km_alloc_host(model->ws, km_sum_bytes(model));
-    km_fetch(model->ws, totals, model->sums, km_sum_bytes(model));
-    km_allreduce(b->data->job, totals, model->k * model->layout.entries);
-    return km_upload(model->ws, totals, km_sum_bytes(model));
-}
-
 void km_recentre(km_balancer *b) {
     km_data *data = b->data;
     km_model *model = &b->model;
@@ -131,7 +112,7 @@ void km_recentre(km_balancer *b) {
     }
 
     km_mark mark = km_take_mark(model->ws);
-    const int64_t *sums = sums_over_ranks(b);
+    const int64_t *sums = km_sums_over_ranks(data->job, model);
     if (km_ok(model->ws))
         stages->update(model, sums);
     if (km_ok(model->ws) && model->spherical)

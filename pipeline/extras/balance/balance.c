@@ -1,8 +1,8 @@
 /* Lloyd's loop with prices: label the rows within the cap, move the centroids to the means, and
  * repeat while that pays. Of all such descents, the best labels are kept with their centroids. */
-#include "pipeline/extras/balance.h"
+#include "pipeline/extras/balance/balance.h"
 
-#include "pipeline/extras/balancer.h"
+#include "pipeline/extras/balance/balancer.h"
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/select.h"
 #include "pipeline/score.h"
@@ -162,7 +162,6 @@ static km_balancer new_balancer(km_data *data, int64_t k, double inertia) {
     b.device_tariffs = km_alloc(ws, k * (int64_t)sizeof *b.tariffs);
     b.sizes = km_alloc_host(ws, k * (int64_t)sizeof *b.sizes);
     b.counts = km_alloc_host(ws, 2 * k * (int64_t)sizeof *b.counts);
-    b.device_counts = km_alloc(ws, 2 * k * (int64_t)sizeof *b.counts);
     return b;
 }
 
@@ -198,7 +197,7 @@ km_exact km_balance(km_data *data, int64_t k, void *centroids, km_exact inertia)
     double plain = km_exact_round(&inertia);
     search s = {new_balancer(data, k, plain), plain, .centroids = centroids, .score = INFINITY,
                 .inertia = inertia};
-    km_count_labels(&s.b, k, s.b.sizes);
+    km_count_rows(data, k, s.b.sizes);
     if (km_ok(job->ws) && (s.b.slope > 0 || km_excess(&s.b)))
         improve(&s);
     km_release(job->ws, mark);
