@@ -48,6 +48,7 @@ typedef struct km_model {
     int64_t most_rows; /* in any chunk */
     void *scratch;     /* the engine's own; null at first */
     const char *route; /* an engine that has several names the one that it took */
+    bool has_guesses;  /* though it is fresh, the labels are mostly right */
 } km_model;
 
 /* The most device memory that an engine takes for a model, caches included. */

@@ -54,8 +54,9 @@ void km_count_rows(km_data *data, int64_t k, int64_t *sizes) {
     km_release(model.ws, mark);
 }
 
-km_exact km_score(km_data *data, const void *centroids, int64_t k) {
+km_exact km_score_from(km_data *data, const void *centroids, int64_t k, bool has_guesses) {
     km_model model = km_new_model(data, k);
+    model.has_guesses = has_guesses;
     km_mark mark = km_take_mark(model.ws);
     model.centroids = (void *)centroids;
     km_assign(data, &model);

@@ -28,7 +28,11 @@ static inline bool km_has_stalled(km_descent *descent, km_exact inertia) {
 }
 
 /* km_assign and km_measure, for centroids[k][d] on the device. */
-km_exact km_score(km_data *data, const void *centroids, int64_t k);
+km_exact km_score_from(km_data *data, const void *centroids, int64_t k, bool has_guesses);
+
+static inline km_exact km_score(km_data *data, const void *centroids, int64_t k) {
+    return km_score_from(data, centroids, k, false);
+}
 
 /* How many rows may meet every centroid before the caller has to be heard again. */
 int64_t km_rows_between_looks(const km_data *data, const km_model *model);

@@ -3,6 +3,7 @@
 add_library(km_cuda OBJECT
   context.c device.c pinning.c staging.c
   basic.cu gather.cu shmem.cu update.cu
+  fused/axes.cu fused/outlines.cu fused/rotation.cu
   fused/advance.cu fused/distances.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu
   fused/nearest.cu fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu
   fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu)

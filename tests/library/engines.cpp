@@ -6,7 +6,7 @@ namespace test {
 
 std::string engine::name() const {
     return std::string(km_engine_name(kind)) + (device == KM_DEVICE_CPU ? "/cpu" : "/cuda") +
-           (portable ? "/portable" : "");
+           (portable ? "/portable" : "") + (axes ? "/axes" : "");
 }
 
 void engine::select(km_options &options) const {
@@ -16,6 +16,10 @@ void engine::select(km_options &options) const {
         setenv("KEYMEANS_PORTABLE_KERNELS", "1", 1);
     else
         unsetenv("KEYMEANS_PORTABLE_KERNELS");
+    if (axes)
+        setenv("KEYMEANS_LEADING_AXES", "1", 1);
+    else
+        unsetenv("KEYMEANS_LEADING_AXES");
 }
 
 engine_list cpu_engines() {
@@ -35,7 +39,7 @@ engine_list gpu_engines() {
 
 engine_list gpu_fused_engines() {
     require_gpu(km_gpu_count() > 0);
-    return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA}, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true}};
+    return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA}, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true}, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}};
 }
 
 km_context *shared_context() {

@@ -10,6 +10,7 @@ struct engine {
     km_engine kind;
     km_device device;
     bool portable = false; // the GPU kernels that every architecture runs
+    bool axes = false;     // the filter on the leading axes, whether it pays or not
 
     std::string name() const;
     // Also sets the environment that the library reads.

@@ -256,6 +256,36 @@ TEST_CASE("filters: trials of k-means++ that tie, or nearly", "[gpu][filters]") 
     }
 }
 
+TEST_CASE("filters: the leading axes, where an outline is all but the vector", "[gpu][filters]") {
+    require_gpu(km_gpu_count() > 0);
+    const engine_list engines = {{KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true},
+                                 {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true, true}};
+    for (shape s : {shape{1500, 70, 300}, {900, 200, 1100}, {600, 520, 140}}) {
+        for (double rest : {0.0, 1e-3, 0.3}) { // of a row, beside its five axes
+            CAPTURE(s.d, rest);
+            const problem axes = noise(5, s.d, 0), along = noise(s.n + s.k, 5, 1);
+            problem p = noise(s.n + s.k, s.d, s.k, rest);
+            for (int64_t cell = 0; cell < 5 * p.n * p.d; cell++)
+                p.rows[cell / 5] += along.rows[cell / 5 / p.d * 5 + cell % 5] *
+                                    axes.rows[cell % 5 * p.d + cell / 5 % p.d];
+            p = started(p);
+            p.options.max_iter = 3;
+            CHECK(run(p, KM_FLOAT32, call::fit, engines[0]).report.route == std::string("axes"));
+            compare_as(KM_FLOAT32, engines, started(narrowed(p, KM_INT8)));
+
+            // Weights of 0 leave the centroids where they are, so these rows stay on the edges.
+            p.rows.resize(s.n * s.d);
+            p.n = s.n;
+            straddle(p);
+            p.rows.insert(p.rows.end(), p.start.begin(), p.start.end());
+            p.n += s.k;
+            p.weights = table(p.n, 1, [&](int64_t i, auto) { return i >= s.n; });
+            p.rows[0] = 1e6;
+            compare(engines, p);
+        }
+    }
+}
+
 TEST_CASE("filters: k-means++ on long rows, whose first coordinates may settle it", "[gpu][filters]") {
     generator random(6);
     for (int64_t first : {0, 60, 280}) { // of the ten columns that set the rows apart

@@ -57,6 +57,7 @@ struct filter_problem {
     few_lists few;
     int n, k, slabs;
     const int *stopped; // once this is set, queued kernels do nothing
+    const float *bars;  // of whole tiles of rows, for `under_bar`; or null
 };
 
 __device__ inline float margin_of(const filter_problem &problem, int row) {
@@ -151,7 +152,7 @@ class contenders {
             problem.lists.found[row_] = ~lengths;
     }
 
-  private:
+  protected:
     __device__ void list_if(bool wanted, const candidate_lists &lists) {
         if (wanted && listed_ < lists.slots)
             lists.of(row_, threadIdx.x % 4)[listed_] = newest_;
@@ -161,6 +162,18 @@ class contenders {
     float least_, margin_;
     uint32_t newest_;
     int listed_, row_;
+};
+
+// The same for a bar that is known beforehand, and that some score is under.
+class under_bar : public contenders {
+  public:
+    __device__ void begin(const filter_problem &problem, int row, float) {
+        float bar = problem.bars[row];
+        contenders::begin(problem, row, bar < INFINITY ? 0 : INFINITY);
+        least_ = bar;
+    }
+
+    __device__ void lower(float) {}
 };
 
 // Reads an undecided row's candidates back. Of `readers` readers, each gets its own share.

@@ -1,6 +1,6 @@
 // The fused engine. An iteration is a filter, `settle` and `advance`: three kernels, or parts of
 // the resident one. docs/gpu.md describes them.
-#include "ops/cuda/fused/fused.cuh"
+#include "ops/cuda/fused/axes.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
 
@@ -24,6 +24,7 @@ struct scratch {
     centroid_side side;
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
+    axes_filter axes;
 };
 
 // Wide rows have both more near ties and more room to list them.
@@ -95,7 +96,7 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
 }
 
 // For any filter but the resident one. The centroids are packed already.
-void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) {
+void assign_and_aggregate(km_model *model, km_chunk *chunk, scratch &own) {
     candidate_lists lists = own.lists;
     if (!model->sums)
         lists.found = chunk->labels;
@@ -109,13 +110,15 @@ void assign_and_aggregate(km_model *model, km_chunk *chunk, const scratch &own) 
             filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
         problem.lists = lists;
         problem.n = int(chunk->n);
-        (own.kind == filter::hopper ? filter_hopper : filter_portable)(model->ws, problem);
+        if (!own.axes.run(model, chunk, own.side, problem))
+            (own.kind == filter::hopper ? filter_hopper : filter_portable)(model->ws, problem);
+        lists = problem.lists;
     }
     settle(model, chunk, lists, stopped);
 }
 
 void assign(km_model *model, km_chunk *chunk) {
-    const scratch *own = scratch_of(model, chunk);
+    scratch *own = scratch_of(model, chunk);
     if (!own)
         return;
     if (own->kind == filter::resident)
@@ -126,15 +129,18 @@ void assign(km_model *model, km_chunk *chunk) {
 }
 
 // Like `iterate_resident`, but as three kernels an iteration.
-km_run queue_iterations(km_model model, km_chunk *chunk, const scratch &own, const km_rule *rule,
+km_run queue_iterations(km_model *start, km_chunk *chunk, scratch &own, const km_rule *rule,
                         int64_t steps) {
+    km_model model = *start;
     pack_centroids(&model, own.side);
-    for (int64_t i = 0; i < KM_MIN(steps, tuning::queued_iterations); i++) {
+    steps = own.axes.may_run(&model, chunk) ? 1 : KM_MIN(steps, tuning::queued_iterations);
+    for (int64_t i = 0; i < steps; i++) {
         assign_and_aggregate(&model, chunk, own);
         advance(&model, rule, own.side);
         km_swap_centroids(&model);
         model.fresh = false;
     }
+    start->route = model.route;
     km_run done = {};
     km_fetch(model.ws, &done, &own.side.state->progress.run, sizeof done);
     km_fill(model.ws, &own.side.state->progress, 0, sizeof(loop_progress));
@@ -143,13 +149,13 @@ km_run queue_iterations(km_model model, km_chunk *chunk, const scratch &own, con
 
 bool iterate_filtered(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t steps,
                       km_run *done) {
-    const scratch *own = model->k > 1 ? scratch_of(model, chunk) : nullptr;
+    scratch *own = model->k > 1 ? scratch_of(model, chunk) : nullptr;
     if (!own)
         return false;
     *done = own->kind == filter::resident
                 ? iterate_resident(model, chunk, prepare(model, chunk, *own).packed, own->side,
                                    rule, steps)
-                : queue_iterations(*model, chunk, *own, rule, steps);
+                : queue_iterations(model, chunk, *own, rule, steps);
     if (done->iterations % 2)
         km_swap_centroids(model);
     return true;

@@ -159,6 +159,8 @@ auto kernel_for(const filter_problem &problem) {
 }
 
 auto choose_kernel(const filter_problem &problem) {
+    if (problem.bars)
+        return filter_tiles<under_bar, points_in_ring, all_norms>;
     if (problem.few.entries)
         return problem.few.depth <= 2 ? filter_tiles<few_contenders<2>, points_in_ring, all_norms>
                : problem.few.depth <= 8

@@ -30,6 +30,17 @@ constexpr int hopper_skipping_least_k = 8192;  // from here, most tiles improve 
 constexpr int hopper_stages = 9;               // slabs in flight, of 24 KB each
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
 
+// ---- The leading axes (axes.cu) ----
+constexpr int axes_least_k = 4096, axes_least_slabs = 3, axes_most_d = 2048;
+constexpr double axes_least_work = 0x1p39;        // n * k * d, for a loop
+constexpr double axes_least_single_work = 0x1p42; // and for one pass
+constexpr double axes_most_share = 1. / 3;        // of the axes, over which the centroids spread
+constexpr int axes_trial_rows = 8192;
+constexpr int axes_list_slots = 12;
+constexpr double axes_least_cost_slabs = 1.5; // under it, reading the scores is all the work
+constexpr double scores_a_distance = 350;     // that take the time of one exact distance
+constexpr double axes_most_cost = 0.8;        // in passes of the whole filter
+
 // ---- The m nearest (nearest.cu) ----
 constexpr int few_least_k_each = 8;      // centroids for each of the m, under which no filter pays
 constexpr int few_one_pass_k_each = 256; // and under which a second pass pays, for m over 8

@@ -40,9 +40,9 @@ static bool refill(km_data *data, char *centroids, int64_t k) {
 }
 
 static km_exact score_and_refill(km_data *data, void *centroids, int64_t k) {
-    km_exact inertia = km_score(data, centroids, k);
+    km_exact inertia = km_score_from(data, centroids, k, true);
     for (int left = MOST_REFILLS; left && refill(data, centroids, k); left--)
-        inertia = km_score(data, centroids, k);
+        inertia = km_score_from(data, centroids, k, true);
     return inertia;
 }
 
