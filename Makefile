@@ -8,6 +8,7 @@
 
 BUILD = build
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 JOBS ?= $(shell nproc)
 INSTALL ?= yes
 
@@ -35,7 +36,7 @@ demo: setup-build configure-programs
 	$(BUILD)/bin/keymeans fit inputs/random-n2048-d16-c16.txt -k 16
 
 test: everything
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
 
 # Python cannot load a sanitized module, and the sanitizers cannot see into a GPU.
 sanitized = BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DKEYMEANS_SANITIZE=ON -DKEYMEANS_CUDA=OFF \

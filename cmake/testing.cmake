@@ -19,6 +19,9 @@ target_precompile_headers(km_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/tests/su
 # The sanitizers are for the product. They still guard the heap arrays that a test hands to it.
 set_target_properties(km_test_main km_test_headers PROPERTIES KM_UNCHECKED ON)
 
+# These suites take the same paths in a sanitized build, so .ci/run runs them there alone.
+set(km_run_once "^(demo-.*|library-model|tool-(files|formats|mpi))$")
+
 # km_add_test(<name> [GPU] COMMAND <command>...)
 function(km_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "COMMAND")
@@ -27,6 +30,8 @@ function(km_add_test name)
     ENVIRONMENT "KEYMEANS_BIN=${PROJECT_BINARY_DIR}/bin;OMP_WAIT_POLICY=passive")
   if(arg_GPU)
     set_tests_properties(${name} PROPERTIES LABELS gpu)
+  elseif(name MATCHES "${km_run_once}")
+    set_tests_properties(${name} PROPERTIES LABELS once)
   endif()
 endfunction()
 

@@ -19,7 +19,7 @@ if (($# == 0)); then
         --config-settings build-dir=build-wheel "$root"
     set -- "$scratch"/keymeans-*.whl
 fi
-pip install --quiet "$1"
+pip install --quiet --no-compile "$1"
 
 cd "$scratch"
 python "$root/tests/package/installed.py"

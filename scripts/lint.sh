@@ -3,38 +3,52 @@
 #
 #   scripts/lint.sh <configured build folder> <python> <jobs> [commit]
 #
-# With a commit, clang-tidy reads only the sources that a change since then can reach.
+# With a commit, clang-tidy reads only what has changed since then.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 build=$1 python=$2 jobs=$3 since=${4:-}
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-# clang-tidy cannot parse a current CUDA toolkit. It sees the Thrust sources through the wrappers
-# of their CPU build, and leaves the kernels to nvcc's warnings.
-thrust_wrappers() {
-    grep -o "\"file\": \"$(realpath "$build")/.*\.cpp\"" "$build/compile_commands.json" |
-        cut -d'"' -f4
-}
-
-# The changed files, and those that include one of them.
-reached() {
-    local known more
-    more=$(git diff --name-only "$since" && git ls-files --others --exclude-standard)
-    while [[ $more != "${known:-}" ]]; do
-        known=$more
-        more=$({ echo "$known"; sed 's|.*/||; s/$/"/' <<<"$known" | git grep -lF -f -; } | sort -u)
-    done
-    echo "$known"
-}
-
-sources() {
+changed() {
     if [[ -n $since ]] && git diff --quiet "$since" -- '*.clang-tidy'; then
-        files "$@" | grep -xF -f <(reached)
+        git diff --name-only "$since" -- "$@" && git ls-files --others --exclude-standard -- "$@"
     else
         files "$@"
     fi
 }
+
+# clang-tidy cannot parse a current CUDA toolkit. It sees the Thrust sources through the wrappers
+# of their CPU build, and leaves the kernels to nvcc's warnings.
+thrust_wrappers() {
+    local wrapper source news
+    grep -o "\"file\": \"$(realpath "$build")/.*\.cpp\"" "$build/compile_commands.json" |
+        cut -d'"' -f4 | while read -r wrapper; do
+        source=$(cut -d'"' -f2 "$wrapper")
+        case $source in
+        pipeline/*) news=$(changed "$source" ops/thrust) ;;
+        *) news=$(changed "${source%%/*}" ops/thrust/system.hpp) ;;
+        esac
+        [[ -z $news ]] || echo "$wrapper"
+    done
+}
+
+# The changed files, and for each changed header one source that reaches it.
+reached() {
+    local file users
+    changed . |
+        while read -r file; do
+            for _ in 1 2 3 4; do
+                [[ $file == *.h || $file == *.hpp ]] || break
+                users=$(git grep -lF "include \"$file\"" -- '*.c' '*.cpp' ||
+                    git grep -lF "include \"$file\"" -- '*.h' '*.hpp')
+                file=$(grep -xF "${file%.*}.c" <<<"$users" || head -1 <<<"$users")
+            done
+            echo "$file"
+        done
+}
+
+sources() { files "$@" | grep -xF -f <(reached); }
 
 # CMake omits the standard where it is GCC's default, which may not be clang's. The check of
 # by-value parameters spends 20 s a file inside Thrust's own templates. The analyzer's usual

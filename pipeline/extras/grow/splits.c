@@ -44,7 +44,7 @@ static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64
 void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_t moves) {
     p->count = p->added = 0;
     p->saved = 0;
-    double pw = TUNE("pw", 4), at0 = TUNE("at", 1), costf = TUNE("costf", 0.7);
+    double pw = TUNE("pw", 2), at0 = TUNE("at", 1), costf = TUNE("costf", 0.7);
     for (int64_t c = 0; c < k && p->roomy < INFINITY; c++) {
         float crowding = pow(fmax(p->worths[c].copies / p->roomy / at0, 1), pw);
         p->worths[c].gain *= crowding;
