@@ -88,8 +88,9 @@ install_from_apt
 
 python=python3
 [[ -n ${VIRTUAL_ENV:-} || ! -x .venv/bin/python ]] || python=.venv/bin/python
-packages=(iminuit matplotlib ml_dtypes 'nanobind>=2.5' 'numpy>=1.24' nvidia-cuda-cccl
-          'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7' 'scikit-learn>=1.6' scipy)
+packages=(faiss-cpu iminuit matplotlib ml_dtypes 'nanobind>=2.5' 'numpy>=1.24'
+          nvidia-cuda-cccl 'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7'
+          'scikit-learn>=1.6' scipy)
 [[ $level != lint ]] || packages+=(mypy ruff)
 for package in "${packages[@]}"; do
     need "$package" python_package "$package"

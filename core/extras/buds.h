@@ -41,7 +41,7 @@ KM_FN km_portion km_portion_of(const km_growth *growth, int64_t c, int half) {
     bool both = half == KM_BOTH_HALVES;
     int64_t count = both ? copies[0] + copies[1] : copies[half];
     km_portion part = {km_half_sums(growth, c, both ? 0 : half),
-                    both ? km_half_sums(growth, c, 1) : NULL, count ? 1 / (double)count : 0};
+                       both ? km_half_sums(growth, c, 1) : NULL, count ? 1 / (double)count : 0};
     return part;
 }
 
@@ -55,7 +55,8 @@ KM_FN double km_origin(const km_model *model, const km_grid *grid, int64_t j) {
 }
 
 /* By how much of its length a mean must be stretched to reach the sphere. 0 without cosine. */
-KM_FN double km_outwards(const km_model *model, const km_grid *grid, km_portion part, km_crew crew) {
+KM_FN double km_outwards(const km_model *model, const km_grid *grid, km_portion part,
+                         km_crew crew) {
     int64_t square = 0;
     KM_EACH_OWN(j, crew, model->spherical ? model->d : 0) {
         double value = (km_portion_mean(part, j) - km_origin(model, grid, j)) / grid->scale;
@@ -66,8 +67,8 @@ KM_FN double km_outwards(const km_model *model, const km_grid *grid, km_portion 
 }
 
 /* Moves centroid c that many times the way to a mean, and completes its bud, but for the bar. */
-KM_FN void km_move_centroid(const km_model *model, const km_growth *growth, int64_t c, km_portion to,
-                            double times, km_crew crew) {
+KM_FN void km_move_centroid(const km_model *model, const km_growth *growth, int64_t c,
+                            km_portion to, double times, km_crew crew) {
     int8_t *centroid = growth->centroids + c * growth->width;
     double outwards = km_outwards(model, &growth->grid, to, crew);
     int64_t square = 0;
@@ -92,15 +93,16 @@ KM_FN int64_t km_in_units(double a, double b) {
 
 /* From a step's sums: the bud's mean, its next centroid, and the plane halfway between its halves'
  * means. If those are one, the next plane is a random one through the mean. */
-KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t c,
-                         km_worth *worth, km_crew crew) {
+KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t c, km_worth *worth,
+                         km_crew crew) {
     const km_bud_tally tally = growth->tallies[c];
     km_portion all = km_portion_of(growth, c, KM_BOTH_HALVES);
     km_portion low = km_portion_of(growth, c, 0), high = km_portion_of(growth, c, 1);
     int64_t copies = tally.copies[0] + tally.copies[1], square = 0, gap = 0, widest = 0, bar = 0;
     int8_t *mean = growth->means + c * growth->width, *axis = growth->axes + c * growth->width;
     KM_EACH_OWN(j, crew, model->d) {
-        double value = km_portion_mean(all, j), across = km_portion_mean(high, j) - km_portion_mean(low, j);
+        double value = km_portion_mean(all, j),
+               across = km_portion_mean(high, j) - km_portion_mean(low, j);
         mean[j] = (int8_t)km_whole(value, KM_MOST_CODE);
         square += km_in_units(value, value);
         gap += km_in_units(across, across);
@@ -112,7 +114,8 @@ KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t
 
     uint64_t key = km_mix(~growth->key, (uint64_t)c);
     KM_EACH_OWN(j, crew, model->d) {
-        double from = km_portion_mean(gap ? low : all, j), to = km_portion_mean(gap ? high : all, j);
+        double from = km_portion_mean(gap ? low : all, j),
+               to = km_portion_mean(gap ? high : all, j);
         axis[j] = gap ? (int8_t)km_whole(km_product(to - from, scale), KM_MOST_CODE)
                       : (int8_t)((int)(km_mix(key, (uint64_t)j) >> 57) - 64);
         bar += km_in_units(axis[j], (from + to) / 2);
@@ -124,12 +127,16 @@ KM_FN void km_update_bud(const km_model *model, const km_growth *growth, int64_t
         return;
     growth->buds[c].copies = copies;
     growth->buds[c].bar = km_whole((double)bar * KM_SQUARE_UNIT, KM_MOST_LOSS);
-    double paired = km_product(km_product((double)tally.copies[0], (double)tally.copies[1]), all.share);
-    worth->error = (float)((double)tally.squares - km_product((double)copies, (double)square * KM_SQUARE_UNIT));
-    worth->gain = (float)km_product(paired, (double)gap * KM_SQUARE_UNIT);
+    double both = km_product((double)tally.copies[0], (double)tally.copies[1]);
+    worth->gain = (float)km_product(km_product(both, all.share), (double)gap * KM_SQUARE_UNIT);
+    worth->error = (float)((double)tally.squares -
+                           km_product((double)copies, (double)square * KM_SQUARE_UNIT));
     worth->cost = copies ? (float)tally.margins : 0;
     worth->copies = (float)copies;
-    if (copies && growth->x1) growth->buds[c].bias -= (int32_t)(growth->x1 * worth->error / copies / (copies + 1) / 2);
+
+    /* A row that joins would draw the centroid towards itself, the more the fewer rows it has. */
+    double pull = km_product(worth->error, all.share) / ((double)copies / growth->row_copies + 1);
+    growth->buds[c].bias -= km_whole(pull / 2, KM_MOST_LOSS);
 }
 
 /* Both new buds keep the axis, with the plane through their own centroid. */
@@ -158,8 +165,10 @@ KM_FN void km_decode_bud(const km_model *model, const km_growth *growth, int64_t
     km_portion all = km_portion_of(growth, c, KM_BOTH_HALVES);
     double limit = model->type == KM_FLOAT32 ? FLT_MAX : KM_MAX_VALUE;
     KM_EACH_OWN(j, crew, model->d) {
-        double steps = all.share ? km_portion_mean(all, j) : growth->centroids[c * growth->width + j];
-        double value = km_load_real(model->type, growth->grid.centre, j) + steps / growth->grid.scale;
+        double steps =
+            all.share ? km_portion_mean(all, j) : growth->centroids[c * growth->width + j];
+        double value =
+            km_load_real(model->type, growth->grid.centre, j) + steps / growth->grid.scale;
         km_store(model->type, centroids, c * model->d + j, fmax(-limit, fmin(value, limit)));
     }
 #ifdef __CUDA_ARCH__

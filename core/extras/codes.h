@@ -10,8 +10,8 @@
 #define TUNE(name, value) (getenv("G_" name) ? atof(getenv("G_" name)) : (value))
 enum {
     KM_MOST_CODE = 127,
-    KM_CODE_ALIGNMENT = 64, /* a code is padded with zeros to a multiple of this */
-    KM_MOST_CODED_D = 4096, /* so that the distance of two codes is under KM_MOST_LOSS */
+    KM_CODE_ALIGNMENT = 64,  /* a code is padded with zeros to a multiple of this */
+    KM_MOST_CODED_D = 4096,  /* so that the distance of two codes is under KM_MOST_LOSS */
     KM_MOST_REACH = 1 << 16, /* that a coordinate counts as */
     KM_MOST_LOSS = 1 << 30
 };
@@ -25,9 +25,9 @@ typedef struct km_grid {
 
 /* Of a chunk's rows. */
 typedef struct km_codes {
-    int8_t *values;  /* [n][km_code_width(d)] */
+    int8_t *values;   /* [n][km_code_width(d)] */
     int32_t *squares; /* [n] each one's product with itself */
-    int32_t *copies; /* [n], or null for 1 each */
+    int32_t *copies;  /* [n], or null for 1 each */
 } km_codes;
 
 /* What codes lost of the rows that reach past the grid. */
@@ -79,18 +79,18 @@ KM_FN int64_t km_copies(const km_codes *codes, int64_t i) {
 
 /* Completes row i, whose coordinates lost that much in all. */
 KM_FN km_cutoff km_weigh_code(const km_grid *grid, const km_chunk *chunk, const km_codes *codes,
-                            int64_t i, int64_t lost) {
+                              int64_t i, int64_t lost) {
     const double *weights = chunk->rows.weights;
     if (weights)
         codes->copies[i] = (int32_t)(km_product(weights[i], grid->weight_scale) +
                                      km_draw(grid->key, chunk->first + i));
     km_cutoff loss = {km_copies(codes, i) * KM_MIN(lost, (int64_t)KM_MOST_LOSS),
-                    lost >= KM_MOST_LOSS && km_counts(weights ? weights + i : NULL)};
+                      lost >= KM_MOST_LOSS && km_counts(weights ? weights + i : NULL)};
     return loss;
 }
 
 KM_FN km_cutoff km_encode_row(const km_model *model, const km_grid *grid, const km_chunk *chunk,
-                            const km_codes *codes, int64_t i) {
+                              const km_codes *codes, int64_t i) {
     km_point point = km_point_at(&chunk->rows, i);
     int64_t width = km_code_width(model->d), lost = 0;
     for (int64_t j = 0; j < width; j++) {

@@ -15,7 +15,7 @@ extern "C" {
 /* A cluster is a *bud*: a plane parts its rows into two halves, into which it may split. */
 typedef struct km_bud {
     int64_t copies; /* of its rows; 0 after a split, when those with its label are not its own */
-    int32_t bias;   /* taken off a row's product with its centroid: about half the square of that */
+    int32_t bias;   /* taken off a row's product with its centroid, to give its closeness */
     int32_t bar;    /* a row's product with its axis is over this in half 1 */
 } km_bud;
 
@@ -29,7 +29,7 @@ typedef struct km_bud_tally {
 /* In squared steps. */
 typedef struct km_worth {
     float error, gain, cost; /* its rows', what its split would save, what its loss would add */
-    float copies;
+    float copies;            /* of its rows */
 } km_worth;
 
 /* Bud `from` keeps its half 0, and half 1 takes the place of bud `to`. */
@@ -40,12 +40,14 @@ typedef struct km_split {
 typedef struct km_growth {
     km_grid grid;
     int64_t width;
-    int64_t k;       /* buds so far */
-    int64_t labels;  /* those of them that there were in the last step */
-    int64_t buckets; /* the length of a list */
-    uint64_t key;    /* of this step's draws */
-    double overshoot, restlessness;
-    double x1, x2, x3;
+    double row_copies;   /* on average */
+    int64_t k;           /* buds so far */
+    int64_t labels;      /* those of them that there were in the last step */
+    int64_t buckets;     /* the length of a list */
+    uint64_t key;        /* of this step's draws */
+    double overshoot;    /* how many times the way to its mean a centroid moves */
+    double restlessness; /* how many times a row discounts its own pull on its centroid */
+    double heat;         /* a row leaves for a rival that is further by less than this */
 
     int8_t *centroids, *means, *axes; /* [k][width] */
     km_bud *buds;                     /* [k] */
@@ -90,7 +92,7 @@ KM_FN int32_t km_bucket_runs(const km_growth *growth) {
     return (int32_t)km_ceil_div(growth->k, growth->buckets);
 }
 
-/* A code's square, less twice this, is its distance. */
+/* A code's square, less twice this, is about its distance. */
 KM_FN int32_t km_closeness(const km_growth *growth, const int8_t *code, int32_t c) {
     return km_dot(code, growth->centroids + c * growth->width, growth->width) -
            growth->buds[c].bias;
@@ -136,8 +138,9 @@ KM_FN km_choice_made km_stay_or_go(const km_growth *growth, int32_t label, int64
     if (rival.bud < 0 || km_home(growth, label) < 0)
         return choice;
     int64_t margin = 2 * ((int64_t)home_closeness - rival.closeness);
-    double pull = km_product(growth->restlessness, (double)(copies * (square - 2 * home_closeness)));
-    if (others <= 0 || km_product((double)margin - growth->x2, (double)others) >= pull)
+    double pull =
+        km_product(growth->restlessness, (double)(copies * (square - 2 * home_closeness)));
+    if (others <= 0 || km_product((double)margin - growth->heat, (double)others) >= pull)
         choice.label = label;
     choice.margin = copies * KM_MAX(margin, 0);
     return choice;

@@ -50,7 +50,8 @@ static void exchange_slab(km_job *job, const km_exchange *exchange, int64_t firs
                           int64_t *slab, int64_t *bounds) {
     int64_t entries = exchange->entries, *words = slab;
     for (int64_t l = 0; l < lines; l++)
-        bounds[l] = take_change(slab + l * entries, exchange->sent + (first + l) * entries, entries);
+        bounds[l] =
+            take_change(slab + l * entries, exchange->sent + (first + l) * entries, entries);
     km_allreduce(job, bounds, lines);
     for (int64_t l = 0; l < lines && km_ok(job->ws); l++)
         if (bounds[l])

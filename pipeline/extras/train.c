@@ -16,8 +16,8 @@ km_demand km_training_demand(const km_job *job, int64_t k) {
     /* Candidates are only scored, which takes no sums: about a third of a model. */
     return (km_demand){.centroids = KM_MAX(k + KM_BREATH_DEPTH, candidates / 3),
                        .other_rows = candidates + job->options.sample,
-.choice_bytes = km_choice_bytes(&job->options),
-.trained_k = k};
+                       .choice_bytes = km_choice_bytes(&job->options),
+                       .trained_k = k};
 }
 
 bool km_has_enough_points(km_data *data, int64_t k) {

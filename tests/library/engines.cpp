@@ -39,7 +39,9 @@ engine_list gpu_engines() {
 
 engine_list gpu_fused_engines() {
     require_gpu(km_gpu_count() > 0);
-    return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA}, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true}, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}};
+    return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}};
 }
 
 km_context *shared_context() {

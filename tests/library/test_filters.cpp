@@ -286,20 +286,23 @@ TEST_CASE("filters: the leading axes, where an outline is all but the vector", "
     }
 }
 
-TEST_CASE("filters: k-means++ on long rows, whose first coordinates may settle it", "[gpu][filters]") {
+TEST_CASE("filters: k-means++ on long rows, whose first coordinates may settle it",
+          "[gpu][filters]") {
     generator random(6);
     for (int64_t first : {0, 60, 280}) { // of the ten columns that set the rows apart
         for (double nudge : {0.0, 1e-4, 0.1}) {
             CAPTURE(first, nudge);
             problem p = with_rows({1024, 290, 40}, [&](int64_t i, int64_t j) {
-                return (j >= first && j < first + 10 && i >> (j - first) & 1) + nudge * random.normal();
+                return (j >= first && j < first + 10 && i >> (j - first) & 1) +
+                       nudge * random.normal();
             });
             p.rows[5] = first ? 0 : 1e7;
             p.options.metric = first == 60 && nudge > 0 ? KM_METRIC_COSINE : KM_METRIC_EUCLIDEAN;
             compare(gpu_fused_engines(), p, call::seed);
         }
     }
-    compare_as(KM_FLOAT32, gpu_fused_engines(), narrowed(blobs(3000, 768, 60, 40, 2), KM_FLOAT16), call::seed);
+    compare_as(KM_FLOAT32, gpu_fused_engines(), narrowed(blobs(3000, 768, 60, 40, 2), KM_FLOAT16),
+               call::seed);
 }
 
 TEST_CASE("filters: k-means++ with too few rounds to repay one", "[gpu][filters]") {

@@ -38,7 +38,8 @@ problem mapped(problem p, const std::function<double(double)> &f) {
 
 ENGINES_CASE("growing: rows of every length", "[growing]") {
     for (int64_t d : {2, 33, 64, 129})
-        compare_grown(d % 2 ? KM_FLOAT32 : KM_FLOAT64, engines, grown(noise(330, d, d < 9 ? 3 : 9)));
+        compare_grown(d % 2 ? KM_FLOAT32 : KM_FLOAT64, engines,
+                      grown(noise(330, d, d < 9 ? 3 : 9)));
     compare_grown(KM_FLOAT32, engines, grown(noise(70, 1100, 3)));
     compare_grown(KM_FLOAT32, engines, grown(weighted(noise(30, 4096, 2))));
 }
@@ -113,7 +114,9 @@ TEST_CASE("growing is within 0.5% of Lloyd's error, and leaves no cluster empty"
             const km_report found = fit(growing).report;
             CHECK(found.inertia <= 1.005 * fit(lloyd).report.inertia);
             CHECK(found.clusters_used == p.k);
-            if (getenv("SHOW")) printf("%d %d %.4f %ld\n", int(&p - all), found.algorithm, found.inertia / fit(lloyd).report.inertia, found.iterations);
+            if (getenv("SHOW"))
+                printf("%d %d %.4f %ld\n", int(&p - all), found.algorithm,
+                       found.inertia / fit(lloyd).report.inertia, found.iterations);
         }
     }
 }

@@ -53,7 +53,8 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
 
 TEST_CASE("shared memory: the leading axes", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
-    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}}, KM_FLOAT32, started(noise(300, 70, 260)));
+    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}}, KM_FLOAT32,
+                   started(noise(300, 70, 260)));
 }
 
 TEST_CASE("shared memory: 8-bit rows, held in registers or not", "[gpu][races]") {

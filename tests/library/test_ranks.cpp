@@ -105,7 +105,7 @@ void compare_ranks(const engine_list &engines, const problem &p, const row_count
     const outcome whole = run(p, type_of<T>, what, seq);
     const std::vector<outcome> found = run_ranks<T>(parts_of(p, counts), engines, what);
     CHECK((p.options.algorithm != KM_ALGORITHM_GROW || what != call::fit ||
- whole.report.algorithm == KM_ALGORITHM_GROW));
+           whole.report.algorithm == KM_ALGORITHM_GROW));
     int64_t first = 0;
     for (size_t rank = 0; rank < counts.size(); first += counts[rank++]) {
         auto own_part = [&](auto &all) {
@@ -162,7 +162,8 @@ TEST_CASE("ranks on different engines and devices", "[gpu][splits]") {
     compare_ranks<double>({engines[3]}, weighted(noise(600, 70, 9)), {300, 0, 300});
 }
 
-TEST_CASE("ranks exchange only the clusters that changed, and small changes share words", "[splits]") {
+TEST_CASE("ranks exchange only the clusters that changed, and small changes share words",
+          "[splits]") {
     // The other rank has no rows, so it adds only its own description, in the first exchange.
     auto words_of = [](problem p, int64_t iterations) {
         int64_t words = 0;

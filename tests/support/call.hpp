@@ -162,7 +162,8 @@ inline std::string difference(const outcome &found, const outcome &expected) {
     return difference("labels", found.labels, expected.labels) +
            difference("values", found.values, expected.values) +
            difference("counts", found.counts, expected.counts) +
-           difference<int64_t>("iterations, converged, algorithm", {a.iterations, a.converged, a.algorithm},
+           difference<int64_t>("iterations, converged, algorithm",
+                               {a.iterations, a.converged, a.algorithm},
                                {b.iterations, b.converged, b.algorithm}) +
            difference<double>("inertia", {a.inertia}, {b.inertia});
 }

@@ -47,7 +47,8 @@ static void halves_turn(void *state, const turn *own) {
     for (int64_t begin = own->begin, end = 0; begin < own->end; begin = end) {
         int32_t label = km_cpu_label_at(job->groups, begin, growth->k);
         end = KM_MIN(starts[label + 1], own->end);
-        int64_t *sums = memset(part_of(job->sums, own->member), 0, 2 * growth->width * sizeof *sums);
+        int64_t *sums =
+            memset(part_of(job->sums, own->member), 0, 2 * growth->width * sizeof *sums);
         km_bud_tally tally = {{0, 0}, 0, 0};
         for (int64_t first = begin; first < end; first += MOST_SHORT_ROWS)
             add_few(job, label, first, KM_MIN(first + MOST_SHORT_ROWS, end), sums, &tally);
@@ -69,7 +70,8 @@ static void halves_turn(void *state, const turn *own) {
 void add_to_halves(km_model *model, const km_growth *growth, const km_cpu_groups *groups,
                    const km_codes *codes) {
     km_mark mark = km_take_mark(model->ws);
-    halves_job job = {growth, groups, codes, alloc_per_thread(model->ws, halves_bytes(growth->width))};
+    halves_job job = {growth, groups, codes,
+                      alloc_per_thread(model->ws, halves_bytes(growth->width))};
     workload rows = {.count = groups->chunk->n, .each = growth->width / 4};
     km_cpu_share(model->ws, rows, halves_turn, &job);
     km_release(model->ws, mark);

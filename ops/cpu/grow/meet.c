@@ -45,7 +45,8 @@ void link_buds(km_model *model, const km_growth *growth) {
 }
 
 /* The rows from place `begin` up to `end` in the order, which all have that label. */
-static void relabel_run(const meet_job *job, int32_t label, int64_t begin, int64_t end, int member) {
+static void relabel_run(const meet_job *job, int32_t label, int64_t begin, int64_t end,
+                        int member) {
     const km_growth *growth = job->growth;
     const km_chunk *chunk = job->groups->chunk;
     const int32_t *list = growth->lists + label * growth->buckets, *order = job->groups->order;
@@ -61,7 +62,8 @@ static void relabel_run(const meet_job *job, int32_t label, int64_t begin, int64
         for (int row = 0; row < rows; row++)
             codes[row] = job->codes->values + order[first + row] * width;
         const vint *tile = fill_code_tile(&job->panel, member, codes, rows);
-        for (int64_t next = first + rows; next < KM_MIN(first + rows + CODE_TILE, chunk->n); next++) {
+        for (int64_t next = first + rows; next < KM_MIN(first + rows + CODE_TILE, chunk->n);
+             next++) {
             prefetch_code(job->codes->values + order[next] * width, width);
             __builtin_prefetch(&chunk->labels[order[next]]);
         }
@@ -70,9 +72,9 @@ static void relabel_run(const meet_job *job, int32_t label, int64_t begin, int64
         find_closest(&job->panel, tile, rows, rivals, count, &best);
         for (int row = 0; row < rows; row++) {
             int64_t i = order[first + row];
-            km_choice_made choice = km_stay_or_go(
-                growth, label, km_copies(job->codes, i), job->codes->squares[i],
-                closest_in_lane(&own, row).closeness, closest_in_lane(&best, row));
+            km_choice_made choice =
+                km_stay_or_go(growth, label, km_copies(job->codes, i), job->codes->squares[i],
+                              closest_in_lane(&own, row).closeness, closest_in_lane(&best, row));
             if (choice.label != label)
                 chunk->labels[i] = choice.label;
             margins += choice.margin;
@@ -96,7 +98,8 @@ void relabel_rows(km_model *model, const km_growth *growth, const km_cpu_groups 
     km_mark mark = km_take_mark(ws);
     meet_job job = {growth, new_bud_panel(ws, growth), groups, codes,
                     .lists = alloc_per_thread(ws, growth->buckets * (int64_t)sizeof(int32_t))};
-    workload rows = {groups->chunk->n, growth->buckets * growth->width / 128, .grain = 16 * CODE_TILE};
+    workload rows = {groups->chunk->n, growth->buckets * growth->width / 128,
+                     .grain = 16 * CODE_TILE};
     km_cpu_share(ws, rows, relabel_turn, &job);
     km_release(ws, mark);
 }

@@ -39,8 +39,7 @@ bud_panel new_bud_panel(km_workspace *ws, const km_growth *growth) {
 typedef int16_t vshort __attribute__((vector_size(4 * WIDTH)));
 typedef uint16_t vushort __attribute__((vector_size(4 * WIDTH)));
 
-const vint *fill_code_tile(const bud_panel *p, int member, const int8_t *const *codes,
-                           int count) {
+const vint *fill_code_tile(const bud_panel *p, int member, const int8_t *const *codes, int count) {
     vint *tile = part_of(p->tiles, member);
     int64_t quads = p->vnni ? p->words : p->words / 2;
     for (int v = 0; v * WIDTH < count; v++) {
@@ -55,7 +54,8 @@ const vint *fill_code_tile(const bud_panel *p, int member, const int8_t *const *
                 if (WIDTH == 16 && p->vnni) {
                     tile[quad * CODE_VECTORS + v] = (vint)((vuint)columns[l] ^ 0x80808080U);
                 } else {
-                    tile[2 * quad * CODE_VECTORS + v] = (vint)((vshort)((vushort)columns[l] << 8) >> 8);
+                    tile[2 * quad * CODE_VECTORS + v] =
+                        (vint)((vshort)((vushort)columns[l] << 8) >> 8);
                     tile[(2 * quad + 1) * CODE_VECTORS + v] = (vint)((vshort)columns[l] >> 8);
                 }
             }
@@ -93,7 +93,8 @@ KM_FN void meet_buds(bool vnni, int vectors, int at_once, const bud_panel *p, co
                 memcpy(&word, centroids[b] + w, sizeof word);
                 UNROLLED
                 for (int v = 0; v < vectors; v++)
-                    sums[b][v] = add_word(vnni, sums[b][v], tile[w * CODE_VECTORS + v], v_all_ints(word));
+                    sums[b][v] =
+                        add_word(vnni, sums[b][v], tile[w * CODE_VECTORS + v], v_all_ints(word));
             }
         }
         UNROLLED
@@ -109,8 +110,8 @@ KM_FN void meet_buds(bool vnni, int vectors, int at_once, const bud_panel *p, co
     }
 }
 
-KM_FN void meet_as(bool vnni, const bud_panel *p, const vint *tile, int rows,
-                   const int32_t *buds, int64_t count, closest_lanes *best) {
+KM_FN void meet_as(bool vnni, const bud_panel *p, const vint *tile, int rows, const int32_t *buds,
+                   int64_t count, closest_lanes *best) {
     if (count <= 2)
         meet_buds(vnni, CODE_VECTORS, 1, p, tile, buds, count, best);
     else if (rows <= WIDTH)

@@ -1,6 +1,6 @@
-/* The closest of some buds to each code of a tile. The tile has a code in each lane, and a word of a
- * centroid is broadcast to meet it. With VNNI a word is four bytes. Otherwise it is two int16, and
- * the words of both sides are widened first. */
+/* The closest of some buds to each code of a tile. The tile has a code in each lane, and a word of
+ * a centroid is broadcast to meet it. With VNNI a word is four bytes. Otherwise it is two int16,
+ * and the words of both sides are widened first. */
 #ifndef KM_OPS_CPU_GROW_PRODUCTS_H
 #define KM_OPS_CPU_GROW_PRODUCTS_H
 
@@ -27,8 +27,8 @@ typedef struct closest_lanes {
 bud_panel new_bud_panel(km_workspace *ws, const km_growth *growth) IN_BUILD(new_bud_panel);
 
 /* Lays out from 1 to CODE_TILE codes in that thread's tile. */
-const vint *fill_code_tile(const bud_panel *p, int member, const int8_t *const *codes,
-                           int count) IN_BUILD(fill_code_tile);
+const vint *fill_code_tile(const bud_panel *p, int member, const int8_t *const *codes, int count)
+    IN_BUILD(fill_code_tile);
 
 /* Of buds[count], none of them -1. The earliest wins a tie. */
 void find_closest(const bud_panel *p, const vint *tile, int rows, const int32_t *buds,

@@ -38,7 +38,8 @@ static void bud_turn(void *state, const turn *own) {
 }
 
 static void share_buds(bud_job job, int64_t count) {
-    km_cpu_share(job.model->ws, (workload){.count = count, .each = 8 * job.model->d}, bud_turn, &job);
+    km_cpu_share(job.model->ws, (workload){.count = count, .each = 8 * job.model->d}, bud_turn,
+                 &job);
 }
 
 static void update_buds(km_model *model, const km_growth *growth, km_worth *worths) {
@@ -59,5 +60,5 @@ static km_needs grow_needs(const km_workspace *ws, int64_t k, int64_t width) {
     return (km_needs){k * (2 * width + 16) + ws->threads * (64 * width + 4 * k + (16 << 10)), 5};
 }
 
-const km_grow_stages grow_table = {encode_rows, link_buds,  step,
-                                                  update_buds, split_buds, decode_buds, grow_needs};
+const km_grow_stages grow_table = {encode_rows, link_buds,   step,      update_buds,
+                                   split_buds,  decode_buds, grow_needs};

@@ -41,7 +41,8 @@ __global__ void encode_rows(Reader rows, int d, km_grid grid, km_chunk chunk, km
                 lost += km_lost(KM_MIN(KM_MAX(steps, -KM_MOST_REACH), KM_MOST_REACH));
         }
         *reinterpret_cast<int2 *>(codes.values + i * width + first) = packed.words;
-        square = __dp4a(packed.words.x, packed.words.x, __dp4a(packed.words.y, packed.words.y, square));
+        square =
+            __dp4a(packed.words.x, packed.words.x, __dp4a(packed.words.y, packed.words.y, square));
     }
     for (int step = team / 2; step; step /= 2) {
         square += __shfl_xor_sync(whole_warp, square, step);

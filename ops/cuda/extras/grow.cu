@@ -1,4 +1,5 @@
-// The fused engine's table for growing. The work on each bud is core's own, with a warp as the crew.
+// The fused engine's table for growing. The work on each bud is core's own, with a warp as the
+// crew.
 #include "core/extras/buds.h"
 #include "ops/cuda/extras/grow.cuh"
 #include "ops/cuda/stages.h"
@@ -29,28 +30,31 @@ void for_each_bud(km_workspace *ws, int64_t count, Work work) {
 }
 
 void update(km_model *model, const km_growth *growth, km_worth *worths) {
-    for_each_bud(model->ws, growth->k, [m = *model, g = *growth, worths] __device__(int64_t c, km_crew crew) {
-        km_update_bud(&m, &g, c, worths + c, crew);
-    });
+    for_each_bud(model->ws, growth->k,
+                 [m = *model, g = *growth, worths] __device__(int64_t c, km_crew crew) {
+                     km_update_bud(&m, &g, c, worths + c, crew);
+                 });
 }
 
 void split(km_model *model, const km_growth *growth, const km_split *splits, int64_t count) {
-    for_each_bud(model->ws, count, [m = *model, g = *growth, splits] __device__(int64_t s, km_crew crew) {
-        km_split_bud(&m, &g, splits[s], crew);
-    });
+    for_each_bud(model->ws, count,
+                 [m = *model, g = *growth, splits] __device__(int64_t s, km_crew crew) {
+                     km_split_bud(&m, &g, splits[s], crew);
+                 });
 }
 
 void decode(km_model *model, const km_growth *growth, void *centroids) {
-    for_each_bud(model->ws, growth->k, [m = *model, g = *growth, centroids] __device__(int64_t c, km_crew crew) {
-        km_decode_bud(&m, &g, c, centroids, crew);
-    });
+    for_each_bud(model->ws, growth->k,
+                 [m = *model, g = *growth, centroids] __device__(int64_t c, km_crew crew) {
+                     km_decode_bud(&m, &g, c, centroids, crew);
+                 });
 }
 
 } // namespace
 } // namespace km
 
 void km_cuda_grow_stages(km_stages *stages) {
-    static const km_grow_stages table = {km::encode, km::link_buds, km::step,
-                                         km::update, km::split,     km::decode, km::tiling_needs};
+    static const km_grow_stages table = {km::encode, km::link_buds, km::step,        km::update,
+                                         km::split,  km::decode,    km::tiling_needs};
     stages->grow = &table;
 }

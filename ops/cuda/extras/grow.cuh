@@ -24,7 +24,9 @@ struct tiling {
     int32_t *counts, *first_tiles, *ranks;
     const km_chunk *chunk; // that they were last made for
 
-    int64_t most_tiles(int64_t n, int64_t labels) const { return n / tile_rows + KM_MIN(labels, n); }
+    int64_t most_tiles(int64_t n, int64_t labels) const {
+        return n / tile_rows + KM_MIN(labels, n);
+    }
 };
 
 // The rows that fit in a block's shared memory.

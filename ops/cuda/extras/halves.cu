@@ -59,7 +59,8 @@ __global__ void __launch_bounds__(most_warps *warp_size)
     std::conditional_t<weighted, int64_t, int> sums[2][4] = {};
     km_bud_tally tally = {};
 
-    for (int first = 0, next = own < head.rows ? order[own] : -1; first < head.rows; first += batch_rows) {
+    for (int first = 0, next = own < head.rows ? order[own] : -1; first < head.rows;
+         first += batch_rows) {
         int i = next, bytes[batch_rows], products[batch_rows];
         next = first + batch_rows + own < head.rows ? order[first + batch_rows + own] : -1;
 #pragma unroll
@@ -109,7 +110,8 @@ __global__ void __launch_bounds__(most_warps *warp_size)
         add_columns(km_half_sums(&growth, head.label, half) + warp * warp_columns, sums[half],
                     4 * words - warp * warp_columns);
     if (warp == 0) {
-        int64_t parts[] = {warp_sum(tally.copies[0]), warp_sum(tally.copies[1]), warp_sum(tally.squares)};
+        int64_t parts[] = {warp_sum(tally.copies[0]), warp_sum(tally.copies[1]),
+                           warp_sum(tally.squares)};
         if (lane_number() == 0) { // each row was counted by two lanes
             global_add(&growth.tallies[head.label].copies[0], parts[0] / 2);
             global_add(&growth.tallies[head.label].copies[1], parts[1] / 2);

@@ -69,10 +69,9 @@ __global__ void __launch_bounds__(product_threads, tuning::grow_blocks)
     key = max(key, __shfl_xor_sync(whole_warp, key, 1));
     if (i >= 0 && threadIdx.x % 2 == 0) {
         int place = ~int(key);
-        km_choice_made choice =
-            km_stay_or_go(&growth, head.label, km_copies(&codes, i), square,
-                          home_products[row] - growth.buds[head.label].bias,
-                          {int(key >> 32), place < 0 ? -1 : list[place]});
+        km_choice_made choice = km_stay_or_go(&growth, head.label, km_copies(&codes, i), square,
+                                              home_products[row] - growth.buds[head.label].bias,
+                                              {int(key >> 32), place < 0 ? -1 : list[place]});
         if (choice.label != head.label)
             labels[i] = choice.label;
         margin = choice.margin;

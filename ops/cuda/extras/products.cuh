@@ -65,9 +65,9 @@ struct bud_group {
     __device__ void fetch(const km_growth &growth, int at) {
 #pragma unroll
         for (int u = 0; u < column_buds; u++)
-            bytes[u] = __ldg(reinterpret_cast<const int4 *>(growth.centroids +
-                                                            bud[u] * growth.width + at) +
-                             threadIdx.x % 4);
+            bytes[u] = __ldg(
+                reinterpret_cast<const int4 *>(growth.centroids + bud[u] * growth.width + at) +
+                threadIdx.x % 4);
     }
 };
 

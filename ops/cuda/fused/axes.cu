@@ -38,7 +38,8 @@ __global__ void set_bars(filter_problem problem, const double *nearest, frame sp
     bars[i] = reach < 4 * longest_filtered ? bar : INFINITY;
 }
 
-__global__ void list_overflows(const int32_t *found, int n, int32_t *overflows, mailbox<yield> box) {
+__global__ void list_overflows(const int32_t *found, int n, int32_t *overflows,
+                               mailbox<yield> box) {
     unsigned entries = 0;
     for (int64_t i = thread_number(); i < n; i += thread_total()) {
         if (found[i] < 0 && candidate_reader::is_long(found[i]))
@@ -58,7 +59,8 @@ __global__ void pick_rows(km_rows rows, const int32_t *listed, int count, int32_
         picks[at] = int32_t(km_stored_row(&rows, listed[at]));
 }
 
-__global__ void place_labels(const int32_t *labels, const int32_t *listed, int count, int32_t *found) {
+__global__ void place_labels(const int32_t *labels, const int32_t *listed, int count,
+                             int32_t *found) {
     if (int at = int(thread_number()); at < count)
         found[listed[at]] = labels[at];
 }
@@ -69,22 +71,25 @@ bool axes_filter::may_run(const km_model *model, const km_chunk *chunk) const {
     if (chunk_)
         return slabs_ && chunk == chunk_;
     double work = double(chunk->n) * double(model->k) * double(model->d);
-    bool is_large = model->k >= tuning::axes_least_k && slabs_for(model->d) >= tuning::axes_least_slabs &&
-                    work >= (model->sums ? tuning::axes_least_work : tuning::axes_least_single_work);
+    bool is_large =
+        model->k >= tuning::axes_least_k && slabs_for(model->d) >= tuning::axes_least_slabs &&
+        work >= (model->sums ? tuning::axes_least_work : tuning::axes_least_single_work);
     bool can_run = chunk->keeps_cache && !model->ws->limit && model->d > slab_width &&
                    model->d <= tuning::axes_most_d && model->k <= most_filtered_k;
     return can_run && (wish() ? wish() == '1' : is_large);
 }
 
 // All but the outlines of the rows.
-bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk, const filter_problem &whole) {
+bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk,
+                                const filter_problem &whole) {
     km_workspace *ws = model->ws;
     bool bytes = whole.points.bytes.columns;
     int64_t rows = whole_tiles(chunk->n), k = whole_tiles(model->k, centroid_tile);
     overflow_room_ = whole_tiles(km_ceil_div(chunk->n, 8));
     lists_.slots = tuning::axes_list_slots;
     int64_t wanted = rows * (packed_row_bytes(model, false) + 16 * lists_.slots + 32) +
-                     (2 * k + model->d + centroid_tile) * packed_row_bytes(model, false) + (64 << 20);
+                     (2 * k + model->d + centroid_tile) * packed_row_bytes(model, false) +
+                     (64 << 20);
     if (ws->device->available(ws, wanted) < wanted)
         return false;
     lists_.entries = allocate<uint32_t>(ws, rows * 4 * lists_.slots);
@@ -101,18 +106,17 @@ bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk, const fi
 }
 
 // For the first n rows, whose `nearest` are their distances to their own centroids.
-yield axes_filter::sift(km_model *model, const km_chunk *chunk,
-                                     const centroid_side &side, const filter_problem &whole, int n) {
+yield axes_filter::sift(km_model *model, const km_chunk *chunk, const centroid_side &side,
+                        const filter_problem &whole, int n) {
     km_workspace *ws = model->ws;
     lists_.found = whole.lists.found;
-    filter_problem problem = {outlines_, centroid_outlines_, bounds_, lists_,        {},
-                              n,         whole.k,            slabs_,  whole.stopped, bars_};
+    filter_problem problem = {outlines_, centroid_outlines_, bounds_, lists_, {}, n, whole.k,
+                              slabs_,    whole.stopped,      bars_};
     outline_centroids(model, turn_, centroids_, slabs_, centroid_outlines_, bounds_);
     launch(ws, set_bars, {km_ceil_div(n, point_tile), point_tile}, problem, chunk->nearest,
            side.space, turn_, int(model->d), bars_);
     run_filter(model, problem);
-    launch(ws, list_overflows, striding(ws, n), lists_.found, n, overflows_,
-           mailbox<yield>(ws));
+    launch(ws, list_overflows, striding(ws, n), lists_.found, n, overflows_, mailbox<yield>(ws));
     return receive<yield>(ws);
 }
 
@@ -137,18 +141,22 @@ bool axes_filter::set_up(km_model *model, km_chunk *chunk, const centroid_side &
     int n = int(KM_MIN(chunk->n, tuning::axes_trial_rows)), best = 0;
     allocate_outlines(n, whole.slabs / 2);
     double least = wish() ? INFINITY : tuning::axes_most_cost;
-    for (int step = int(km_ceil_div(whole.slabs, 8)), slabs = step; slabs <= whole.slabs / 2; slabs += step) {
+    for (int step = int(km_ceil_div(whole.slabs, 8)), slabs = step; slabs <= whole.slabs / 2;
+         slabs += step) {
         if (double(slabs) / whole.slabs >= least || !km_ok(ws))
             break;
         slabs_ = slabs;
         outline_rows(model, turn_, whole.points, n, slabs, outlines_);
         yield found = sift(model, chunk, side, whole, n);
-        if (getenv("G_a")) printf("(try %d: entries %.2f over %.4f cost %.2f) ", slabs, 1. * found.entries / n, 1. * found.overflows / n, cost(model, found, n));
+        if (getenv("G_a"))
+            printf("(try %d: entries %.2f over %.4f cost %.2f) ", slabs, 1. * found.entries / n,
+                   1. * found.overflows / n, cost(model, found, n));
         if (cost(model, found, n) < least)
             least = cost(model, found, n), best = slabs;
     }
     km_release(ws, mark);
-    if (getenv("G_slabs")) best = atoi(getenv("G_slabs"));
+    if (getenv("G_slabs"))
+        best = atoi(getenv("G_slabs"));
     if ((slabs_ = best)) {
         allocate_outlines(chunk->n, best);
         outline_rows(model, turn_, whole.points, chunk->n, best, outlines_);
@@ -163,7 +171,9 @@ void axes_filter::finish_overflows(km_model *model, const km_chunk *chunk, frame
     km_model no_sums = *model;
     no_sums.sums = nullptr;
     for (int64_t first = 0; first < count; first += overflow_room_) {
-        km_chunk some = {chunk->rows, KM_MIN(overflow_room_, count - first), 0, labels_, nullptr, false, nullptr};
+        km_chunk some = {
+            chunk->rows, KM_MIN(overflow_room_, count - first), 0, labels_, nullptr, false,
+            nullptr};
         some.rows.picks = picks_;
         some.rows.weights = nullptr;
         shape each = {km_ceil_div(some.n, block_size)};
@@ -194,13 +204,21 @@ bool axes_filter::run(km_model *model, km_chunk *chunk, const centroid_side &sid
 
     km_exact unused = {};
     measure(model, chunk, &unused);
-    km_chunk centroids = {km_dense_rows(model->type, model->centroids, model->d), model->k, 0, nullptr, nullptr, false, nullptr};
+    km_chunk centroids = {km_dense_rows(model->type, model->centroids, model->d),
+                          model->k,
+                          0,
+                          nullptr,
+                          nullptr,
+                          false,
+                          nullptr};
     pack_points(model, &centroids, side.space, centroids_);
     if (is_new && !set_up(model, chunk, side, whole))
         return false;
     yield found = sift(model, chunk, side, whole, whole.n);
     finish_overflows(model, chunk, side.space, whole, int64_t(found.overflows));
-    if (getenv("G_a") && is_new) printf("(all %d: entries %.2f over %.4f) ", slabs_, 1. * found.entries / chunk->n, 1. * found.overflows / chunk->n);
+    if (getenv("G_a") && is_new)
+        printf("(all %d: entries %.2f over %.4f) ", slabs_, 1. * found.entries / chunk->n,
+               1. * found.overflows / chunk->n);
     slabs_ = wish() || cost(model, found, chunk->n) < 1 ? slabs_ : 0;
     whole.lists = lists_;
     model->route = "axes";

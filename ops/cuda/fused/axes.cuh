@@ -1,7 +1,7 @@
-// A filter on the leading principal axes, for rows that have a label already. Rows and centroids are
-// rotated, and all but their first coordinates are folded into one, their length. Such *outlines*
-// are no further apart than the vectors, so a centroid whose outline is further from a row's than
-// the row's own centroid is cannot win. docs/numerics.md has the bound.
+// A filter on the leading principal axes, for rows that have a label already. Rows and centroids
+// are rotated, and all but their first coordinates are folded into one, their length. Such
+// *outlines* are no further apart than the vectors, so a centroid whose outline is further from a
+// row's than the row's own centroid is cannot win. docs/numerics.md has the bound.
 #pragma once
 
 #include "ops/cuda/fused/fused.cuh"

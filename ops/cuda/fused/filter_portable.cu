@@ -60,7 +60,8 @@ auto kernel_for(const filter_problem &problem) {
 } // namespace
 
 void filter_portable(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.bars ? filter_rows<under_bar, cell_tiles> : problem.few.depth > 2 ? filter_rows<few_contenders<0>, cell_tiles>
+    auto kernel = problem.bars                   ? filter_rows<under_bar, cell_tiles>
+                  : problem.few.depth > 2        ? filter_rows<few_contenders<0>, cell_tiles>
                   : problem.few.entries          ? filter_rows<few_contenders<2>, cell_tiles>
                   : problem.points.bytes.columns ? kernel_for<true>(problem)
                                                  : kernel_for<false>(problem);

@@ -61,7 +61,7 @@ centroid_side new_centroid_side(km_model *model, const km_chunk *chunk);
 // With no lists yet, and no rows.
 inline filter_problem filter_problem_of(const km_model *model, packed_points points,
                                         const centroid_side &side) {
-    return {points,        side.packed,         &side.state->bounds,          {}, {}, 0,
+    return {points,        side.packed,         &side.state->bounds,           {},     {}, 0,
             int(model->k), slabs_for(model->d), &side.state->progress.stopped, nullptr};
 }
 

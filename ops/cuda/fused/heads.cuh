@@ -61,7 +61,8 @@ __device__ uint64_t near_trials(const packed_points &points, const packed_centro
             for (int r = 0; r < thread_rows; r++)
                 if (slab < slabs && open >> (8 * r + lane_number() / 4) & 1)
                     rows[r] = own[(slab * point_tile + 8 * r) * 4];
-            add_products<false>(scores, point_slab(rows), cursor_at(trials, 0, min(slab, slabs - 1), slabs));
+            add_products<false>(scores, point_slab(rows),
+                                cursor_at(trials, 0, min(slab, slabs - 1), slabs));
         }
         const float *half_squares = heads.of_trials + head * 16 + threadIdx.x % 4 * 2;
         unsigned still = 0;
@@ -73,7 +74,9 @@ __device__ uint64_t near_trials(const packed_points &points, const packed_centro
             unsigned near = 0;
 #pragma unroll
             for (int s = 0, t = 0; s < 2 * tiles; s++, t = s / 2 * 8 + s % 2)
-                near |= unsigned{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] + half_squares[t] > row_bar)} << t;
+                near |= unsigned{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] + half_squares[t] >
+                                   row_bar)}
+                        << t;
             near = open >> row & 1 ? near : 0;
             masks |= uint64_t{near} << 16 * r;
             still |= unsigned{near != 0} << row;

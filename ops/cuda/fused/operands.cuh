@@ -200,8 +200,9 @@ class row_packer {
 
 // Packs a row as centroid c, or padding unless it is `present`, and joins its bounds to *all too.
 template <class Reader>
-__device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool present, int d, frame space,
-                              packed_centroids packed, int64_t c, centroid_bounds *all) {
+__device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool present, int d,
+                                       frame space, packed_centroids packed, int64_t c,
+                                       centroid_bounds *all) {
     row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
                                     packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;

@@ -46,8 +46,9 @@ __device__ float outline_error(vector_bounds vector, float stretch, int d) {
     float width = float((d + slab_width - 1) / slab_width * slab_width);
     float length = stretch * (vector.length + vector.residual + 0x1p-10f);
     float shares = 1.01f * sqrtf(width) * width * 0x1p-22f + 2 * length_error(d) + 0x1.1p-11f;
-    return length < longest_filtered ? 1.001f * (stretch * vector.residual + shares * length) + 0x1p-19f
-                                     : INFINITY;
+    return length < longest_filtered
+               ? 1.001f * (stretch * vector.residual + shares * length) + 0x1p-19f
+               : INFINITY;
 }
 
 struct outlining {
@@ -77,10 +78,12 @@ __global__ void __launch_bounds__(point_tile, 3) rotate(const __grid_constant__ 
         for (int u = 1; u >= 0; u--) {
 #pragma unroll
             for (int r = 0, slab = first + u; r < thread_rows; r++) {
-                uint4 chunk = parts[r].take<is_centroid>(rotated[r / 2] + u * slab_tiles, 2 * (r % 2),
-                                                         slab >= p.slabs, slab + 1 == p.slabs);
+                uint4 chunk =
+                    parts[r].take<is_centroid>(rotated[r / 2] + u * slab_tiles, 2 * (r % 2),
+                                               slab >= p.slabs, slab + 1 == p.slabs);
                 if (slab < p.slabs)
-                    p.chunks[chunk_index<tile>(own_row + 8 * r, slab, p.slabs, threadIdx.x % 4)] = chunk;
+                    p.chunks[chunk_index<tile>(own_row + 8 * r, slab, p.slabs, threadIdx.x % 4)] =
+                        chunk;
             }
         }
     }
@@ -109,7 +112,8 @@ __global__ void __launch_bounds__(point_tile, 3) rotate(const __grid_constant__ 
 void outline_rows(km_model *model, const rotation &turn, packed_points rows, int64_t n, int slabs,
                   packed_points outlines) {
     launch(model->ws, rotate<false>, {km_ceil_div(n, point_tile), point_tile},
-           outlining{turn, rows, int(model->d), 0, slabs, outlines.chunks, outlines.bounds, nullptr, nullptr});
+           outlining{turn, rows, int(model->d), 0, slabs, outlines.chunks, outlines.bounds, nullptr,
+                     nullptr});
 }
 
 void outline_centroids(km_model *model, const rotation &turn, packed_points centroids, int slabs,

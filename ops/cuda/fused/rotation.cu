@@ -13,8 +13,9 @@ __global__ void sample_centroids(km_model model, frame space, int count, double 
     const auto *centroids = static_cast<const T *>(model.centroids);
     for (int64_t at = thread_number(); at < count * model.d; at += thread_total()) {
         int64_t c = at / model.d * model.k / count, j = at % model.d;
-        sample[at] = (double(centroids[c * model.d + j]) - static_cast<const T *>(space.centre)[j]) *
-                     *space.scale;
+        sample[at] =
+            (double(centroids[c * model.d + j]) - static_cast<const T *>(space.centre)[j]) *
+            *space.scale;
     }
 }
 
@@ -25,7 +26,7 @@ struct matrix_view {
 
 // out[lines][d] = left[lines][terms] right[terms][d]
 __global__ void multiply_lines(matrix_view left, const double *right, int lines, int terms, int d,
-                         double *out) {
+                               double *out) {
     int j = int(thread_number() % d), first = int(thread_number() / d) * lines_each;
     if (first >= lines)
         return;
@@ -97,7 +98,8 @@ __global__ void transpose(const double *vectors, int d, double *axes) {
 
 __global__ void pack_axes(const double *axes, int d, frame unmoved, rotation turn) {
     int64_t axis = thread_number() / 4;
-    pack_centroid(reader_of(axes + axis * d), {}, axis < d, d, unmoved, turn.axes, axis, turn.bounds);
+    pack_centroid(reader_of(axes + axis * d), {}, axis < d, d, unmoved, turn.axes, axis,
+                  turn.bounds);
 }
 
 } // namespace

@@ -193,7 +193,8 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
                 p.tried[i] = UINT16_MAX;
             try_all_trials<Reader>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
         } else {
-            unsigned trials = trials_to_try<tiles, by_heads>(p, first_slab, bytes, first_row, point, nearest);
+            unsigned trials =
+                trials_to_try<tiles, by_heads>(p, first_slab, bytes, first_row, point, nearest);
             if (inside)
                 p.tried[i] = uint16_t(trials);
             if (__any_sync(whole_warp, trials))
@@ -308,11 +309,13 @@ __device__ void plan_round(const seeding_problem &p, int step) {
     if (int t = threadIdx.x / 4; t < most_trials && !ends) {
         Reader points = {p.chunk.rows};
         bool present = t < p.trial_count;
-        vector_bounds trial = pack_centroid(points, points.place(present ? rows[t] : 0), present, p.d, p.space, p.trials,
-                      t, &p.plan->bounds);
+        vector_bounds trial = pack_centroid(points, points.place(present ? rows[t] : 0), present,
+                                            p.d, p.space, p.trials, t, &p.plan->bounds);
         if constexpr (by_heads) {
-            measure_heads<centroid_tile>(p.trials.chunks, t, trial.residual, p.d, p.heads.of_trials + t, most_trials);
-            for (int head = 0; !present && threadIdx.x % 4 == 0 && head < heads_for(p.slabs); head++)
+            measure_heads<centroid_tile>(p.trials.chunks, t, trial.residual, p.d,
+                                         p.heads.of_trials + t, most_trials);
+            for (int head = 0; !present && threadIdx.x % 4 == 0 && head < heads_for(p.slabs);
+                 head++)
                 p.heads.of_trials[head * most_trials + t] = hopeless_score;
         }
         if (present && threadIdx.x % 4 == 0)
@@ -336,7 +339,8 @@ __global__ void __launch_bounds__(threads, 1)
 
 __global__ void measure_row_heads(packed_points points, int d, head_table heads) {
     int64_t i = thread_number() / 4;
-    measure_heads<point_tile>(points.chunks, i, points.bounds[i].residual, d, heads.of_rows + i, heads.rows);
+    measure_heads<point_tile>(points.chunks, i, points.bounds[i].residual, d, heads.of_rows + i,
+                              heads.rows);
 }
 
 // For packed points, if they are long enough and there is room.
@@ -345,11 +349,13 @@ void add_heads(km_model *model, const km_chunk *chunk, seeding_memory &own) {
     if (slabs < tuning::heads_least_slabs || own.points.bytes.columns || getenv("G_noheads"))
         return;
     int64_t rows = km_ceil_div(chunk->n, point_tile) * point_tile, heads = heads_for(slabs);
-    auto *table = static_cast<float *>(km_try_alloc(model->ws, heads * (rows + most_trials) * sizeof(float)));
+    auto *table =
+        static_cast<float *>(km_try_alloc(model->ws, heads * (rows + most_trials) * sizeof(float)));
     if (!table)
         return;
     own.heads = {table, table + heads * rows, rows};
-    launch(model->ws, measure_row_heads, {rows * 4 / block_size}, own.points, int(model->d), own.heads);
+    launch(model->ws, measure_row_heads, {rows * 4 / block_size}, own.points, int(model->d),
+           own.heads);
 }
 
 // Null when the chunk may keep no cache, or memory is short.

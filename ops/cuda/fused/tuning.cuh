@@ -60,7 +60,7 @@ constexpr int heads_least_slabs = 8;
 constexpr int head_slabs = 2; // between two looks at whether a row is done
 
 // ---- Growing (../extras/meet.cu) ----
-constexpr int grow_blocks = 3;             // on a multiprocessor
+constexpr int grow_blocks = 3;            // on a multiprocessor
 constexpr int grow_tile_bytes = 72 << 10; // so that those fit
 
 constexpr int queued_iterations = 16; // between looks at the stop flag

@@ -130,8 +130,9 @@ inline km_needs needs(const km_workspace *, int64_t, int64_t) {
     return {0, 1 + 5 * sizeof(int32_t)};
 }
 
-inline const km_grow_stages stages = {guarded<encode>, guarded<link>,  guarded<step>,
-                                      guarded<update>, guarded<split>, guarded<decode>, needs};
+inline const km_grow_stages stages = {
+    guarded<encode>, guarded<link>,   guarded<step>, guarded<update>,
+    guarded<split>,  guarded<decode>, needs};
 
 } // namespace growing
 } // namespace KM_SYSTEM

@@ -16,7 +16,7 @@ typedef struct km_balancer {
 
     km_tariff *tariffs, *device_tariffs; /* [k] */
     int64_t *sizes;                      /* [k], over all ranks */
-    int64_t *counts;     /* [2 k] */
+    int64_t *counts;                     /* [2 k] */
 } km_balancer;
 
 /* ---- passes.c ---- */

@@ -4,7 +4,14 @@
 #include "pipeline/extras/grow/schedule.h"
 #include "pipeline/extras/grow/splits.h"
 #include "pipeline/extras/grow/start.h"
-#include <stdio.h>
+
+/* In squared steps. Rounding adds 1/12 in each column to a row's error. */
+#define LEAST_ERROR_A_COLUMN 4.0
+#define LEAST_ERROR 256.0
+
+/* Shares of the error. */
+#define MOST_CUT_OFF 0x1p-9
+#define SAVING_TO_REPEAT TUNE("again", 0x1p-8)
 
 enum {
     MOST_STALLS = 16, /* steps that split fewer buds than they might */
@@ -19,17 +26,17 @@ typedef struct grower {
     km_planner planner;
     km_exchange sums, tallies;
     km_codes codes; /* of one chunk; where there are more, every pass makes them anew */
-    km_cutoff loss;
+    km_cutoff cutoff;
 
     /* On the device. */
-    km_cutoff *counted_loss;
+    km_cutoff *counted_cutoff;
     km_worth *worths;
     km_split *splits;
 
     int64_t steps;
-    double error, fall; /* after the last step; its share that the last doubling took */
-    int64_t empty;      /* buds */
-    double margins;
+    double fall;           /* the share of the error that the last doubling took */
+    double error, margins; /* over all buds, after the last step */
+    int64_t empty;
 } grower;
 
 km_needs km_growing_needs(const km_data *data, int64_t k) {
@@ -58,7 +65,7 @@ static void allocate(grower *g, int64_t most_buckets) {
     growth->lists = km_alloc(ws, k * most_buckets * (int64_t)sizeof(int32_t));
     growth->sums = alloc_cleared(ws, k * 2 * width * (int64_t)sizeof(int64_t));
     growth->tallies = alloc_cleared(ws, k * (int64_t)sizeof(km_bud_tally));
-    g->counted_loss = alloc_cleared(ws, sizeof(km_cutoff));
+    g->counted_cutoff = alloc_cleared(ws, sizeof(km_cutoff));
     g->worths = km_alloc(ws, k * (int64_t)sizeof(km_worth));
     g->splits = km_alloc(ws, k * (int64_t)sizeof(km_split));
     g->planner = km_new_planner(ws, k);
@@ -80,13 +87,13 @@ static void pass_over_rows(grower *g) {
     int touches = (encodes ? KM_READS_ROWS : 0) | KM_READS(KM_LABELS) | KM_WRITES(KM_LABELS);
     for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data)) {
         if (encodes)
-            g->stages->encode(&g->model, &g->growth.grid, chunk, &g->codes, g->counted_loss);
+            g->stages->encode(&g->model, &g->growth.grid, chunk, &g->codes, g->counted_cutoff);
         if (km_ok(g->model.ws))
             g->stages->step(&g->model, &g->growth, chunk, &g->codes);
     }
     if (g->steps == 1) {
-        km_fetch(g->model.ws, &g->loss, g->counted_loss, sizeof g->loss);
-        km_allreduce(data->job, (int64_t *)&g->loss, sizeof g->loss / sizeof(int64_t));
+        km_fetch(g->model.ws, &g->cutoff, g->counted_cutoff, sizeof g->cutoff);
+        km_allreduce(data->job, (int64_t *)&g->cutoff, sizeof g->cutoff / sizeof(int64_t));
     }
 }
 
@@ -101,8 +108,9 @@ static double cap_share(const grower *g) {
 }
 
 static bool is_resolved(const grower *g) {
-    return g->error >= copies_in_all(g->data) * fmax(TUNE("res", 4) * (double)g->model.d, 256) &&
-           (double)g->loss.squares <= g->error / 512 && !g->loss.far_rows;
+    return g->error >= copies_in_all(g->data) *
+                           fmax(LEAST_ERROR_A_COLUMN * (double)g->model.d, LEAST_ERROR) &&
+           (double)g->cutoff.squares <= g->error * MOST_CUT_OFF && !g->cutoff.far_rows;
 }
 
 /* False once the codes prove too coarse for the rows, and on failure. */
@@ -113,7 +121,7 @@ static bool take_step(grower *g, km_pace pace) {
     growth->buckets = pace.buckets;
     growth->overshoot = pace.overshoot;
     growth->restlessness = pace.restlessness;
-    growth->x2 = pace.heat * g->margins;
+    growth->heat = pace.heat * g->margins / copies_in_all(g->data);
     growth->key = km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, ++g->steps);
     km_fill(ws, growth->sums, 0, growth->k * 2 * growth->width * (int64_t)sizeof(int64_t));
     km_fill(ws, growth->tallies, 0, growth->k * (int64_t)sizeof(km_bud_tally));
@@ -128,15 +136,13 @@ static bool take_step(grower *g, km_pace pace) {
         g->stages->update(&g->model, growth, g->worths);
     km_fetch(ws, g->planner.worths, g->worths, growth->k * (int64_t)sizeof(km_worth));
     growth->labels = growth->k;
-    g->error = 0;
+    g->error = g->margins = 0;
     g->empty = 0;
-    double margins = 0;
     for (int64_t c = 0; c < growth->k && km_ok(ws); c++) {
         g->error += g->planner.worths[c].error;
-        margins += g->planner.worths[c].cost;
+        g->margins += g->planner.worths[c].cost;
         g->empty += g->planner.worths[c].copies == 0;
     }
-    g->margins = margins / g->data->total;
     return km_ok(ws) && is_resolved(g);
 }
 
@@ -148,9 +154,6 @@ static void split_buds(grower *g, int64_t room, int64_t moves) {
     if (planner->count && km_ok(g->model.ws))
         g->stages->split(&g->model, &g->growth, g->splits, planner->count);
     g->growth.k += planner->added;
-    if (TUNE("v", 0))
-        printf("step %ld k %ld err %.1f (%.2f a dim) true %.6g loss %.4f%% added %ld moved %ld saved %.3f%%\n", g->steps, g->growth.k, g->error / g->data->total, g->error / g->data->total / g->model.d,
-               g->error / g->data->total / g->growth.grid.scale / g->growth.grid.scale, 100 * g->loss.squares / g->error, planner->added, planner->count - planner->added, 100 * planner->saved / g->error);
 }
 
 static bool reach_k(grower *g, const km_schedule *schedule) {
@@ -159,7 +162,7 @@ static bool reach_k(grower *g, const km_schedule *schedule) {
         if (stalls == MOST_STALLS || !take_step(g, km_growing_pace(schedule, g->growth.k)))
             return false;
         g->fall = 1 - g->error / before;
-        int64_t room = KM_MIN(k - g->growth.k, (int64_t)ceil(g->growth.k * TUNE("g", 1)));
+        int64_t room = KM_MIN(k - g->growth.k, g->growth.k);
         split_buds(g, room, 0);
         stalls += g->planner.added < room;
         km_report_progress(g->data->job, KM_PHASE_SEED, g->growth.k, k);
@@ -172,15 +175,19 @@ static bool reach_k(grower *g, const km_schedule *schedule) {
 static int64_t settle(grower *g, const km_schedule *schedule) {
     km_job *job = g->data->job;
     int64_t most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS), taken = 0;
-    if (TUNE("e", 0)) printf("(fall %.3f m %ld) ", g->fall, km_settling_pace(schedule, 0, g->fall).buckets);
+    if (TUNE("e", 0))
+        __builtin_printf("(fall %.3f m %ld) ", g->fall,
+                         km_settling_pace(schedule, 0, g->fall).buckets);
     for (int64_t step = 0; step < schedule->steps;) {
         km_pace pace = km_settling_pace(schedule, step, g->fall);
         if (!take_step(g, pace))
             return 0;
-        bool is_last = step + 1 == schedule->steps, may_repeat = ++taken + schedule->steps - step <= most;
+        bool is_last = step + 1 == schedule->steps,
+             may_repeat = ++taken + schedule->steps - step <= most;
         if (!is_last || may_repeat)
             split_buds(g, 0, KM_MAX(pace.moves, g->empty));
-        bool repeats = is_last ? g->planner.count > 0 : g->planner.saved > g->error * TUNE("again", 1. / 256);
+        bool repeats =
+            is_last ? g->planner.count > 0 : g->planner.saved > g->error * SAVING_TO_REPEAT;
         step += !(repeats && may_repeat);
         km_report_progress(job, KM_PHASE_LLOYD, taken, most);
     }
@@ -194,7 +201,7 @@ int64_t km_grow(km_data *data, int64_t k, void *centroids) {
     grower g = {.data = data, .stages = job->stages.grow, .model = km_new_model(data, k)};
     g.model.spherical = job->options.metric == KM_METRIC_COSINE;
     g.growth = (km_growth){.width = km_code_width(g.model.d), .k = schedule.first_buds};
-    g.growth.x1 = TUNE("price", 1);
+    g.growth.row_copies = copies_in_all(data) / (double)data->weights.positive;
     allocate(&g, schedule.most_buckets);
     km_start_growth(data, &g.growth);
     allocate_codes(&g);

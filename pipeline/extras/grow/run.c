@@ -1,11 +1,10 @@
 #include "pipeline/extras/grow/run.h"
 
 #include "pipeline/extras/breathing.h"
-#include <stdio.h>
 #include "pipeline/extras/gather.h"
-#include "pipeline/extras/select.h"
 #include "pipeline/extras/grow/grow.h"
 #include "pipeline/extras/grow/schedule.h"
+#include "pipeline/extras/select.h"
 #include "pipeline/score.h"
 
 enum { MOST_REFILLS = 8 };
@@ -33,9 +32,11 @@ static bool refill(km_data *data, char *centroids, int64_t k) {
         count = km_select_rows(data, &(km_ranking){.order = KM_FURTHEST_FIRST}, count, sizes + k);
     for (int64_t c = 0, row = 0; row < count && km_ok(ws); c++)
         if (sizes[c] == 0)
-            km_rows_to_device(data, &sizes[k + row++], 1, centroids + c * km_bytes_a_centroid(data));
+            km_rows_to_device(data, &sizes[k + row++], 1,
+                              centroids + c * km_bytes_a_centroid(data));
     km_release(ws, mark);
-    if (count && TUNE("e", 0)) printf("(%ld empty) ", count);
+    if (count && TUNE("e", 0))
+        __builtin_printf("(%ld empty) ", count);
     return count > 0;
 }
 

@@ -18,8 +18,22 @@ bool km_grows(const km_options *options, int64_t n, int64_t d, int64_t k) {
            (double)n * (double)k * (double)d >= LEAST_WORK;
 }
 
-/* A GPU takes this many buckets in the time of one. */
-enum { USUAL_BUCKETS = 128, MOST_BUCKETS = 4 * USUAL_BUCKETS };
+/* These were chosen on SIFT descriptors, sentence embeddings and token states. */
+#define STEPS TUNE("T", 18)
+#define NEIGHBOURS TUNE("c", 1.4) /* over the square of the fall */
+#define GROWING_OVERSHOOT TUNE("os0", 1.5)
+#define GROWING_RESTLESSNESS TUNE("r0", 4)
+#define OVERSHOOT TUNE("os", 1.8)
+#define LAST_RESTLESSNESS TUNE("r2", 1.5)
+#define MORE_RESTLESSNESS TUNE("r1", 6)
+#define HEAT TUNE("heat", 0.3)
+#define BUDS_A_MOVE TUNE("mv", 16)
+
+enum {
+    USUAL_BUCKETS = 128, /* a GPU takes so many in the time of one */
+    MOST_BUCKETS = 4 * USUAL_BUCKETS,
+    CALM_STEPS = 2 /* at the end, with no overshoot, heat or moves */
+};
 
 /* About that many, in whole grains, and no more than those buds can use. */
 static int64_t buckets_for(double wanted, int64_t buds) {
@@ -30,25 +44,33 @@ static int64_t buckets_for(double wanted, int64_t buds) {
 
 km_schedule km_schedule_for(const km_options *options, int64_t k) {
     double breadth = sqrt(options->effort);
-    km_schedule schedule = {k, km_ceil_div(k, 4), (int64_t)TUNE("T", 18 * breadth + 0.5),
+    int64_t steps = (int64_t)(STEPS * breadth + 0.5);
+    km_schedule schedule = {k, km_ceil_div(k, 4), KM_MIN(steps, options->max_iter),
                             buckets_for(TUNE("m", MOST_BUCKETS * breadth), k), breadth};
-    schedule.steps = KM_MIN(schedule.steps, options->max_iter);
     while (schedule.first_buds > km_growing_pace(&schedule, k).buckets)
         schedule.first_buds = km_ceil_div(schedule.first_buds, 2);
     return schedule;
 }
 
 km_pace km_growing_pace(const km_schedule *schedule, int64_t buds) {
-    return (km_pace){buckets_for(TUNE("m0", USUAL_BUCKETS * schedule->breadth), buds), TUNE("os0", 1.5), TUNE("r0", 4), 0, 0};
+    return (km_pace){.buckets = buckets_for(TUNE("m0", USUAL_BUCKETS * schedule->breadth), buds),
+                     .overshoot = GROWING_OVERSHOOT,
+                     .restlessness = GROWING_RESTLESSNESS};
 }
 
 /* The less that more clusters help, the more dimensions the rows fill, and the more neighbours a
  * cluster has. */
 km_pace km_settling_pace(const km_schedule *schedule, int64_t step, double fall) {
     int64_t left = schedule->steps - 1 - step;
-    double ahead = (double)left / (double)schedule->steps;
-    double wanted = fmin(fmax(TUNE("c", 1.4) / (fall * fall), USUAL_BUCKETS), MOST_BUCKETS);
-    return (km_pace){buckets_for(TUNE("m", wanted * schedule->breadth), schedule->k),
-                     left < 2 ? 1 : TUNE("os", 1.8), TUNE("r2", 1.5) + TUNE("r1", 6) * ahead,
-                     left < 2 ? 0 : km_ceil_div(schedule->k, TUNE("mv", 16)), left < 3 ? 0 : TUNE("heat", 0) * (left - 2.) / schedule->steps};
+    double steps = (double)schedule->steps;
+    double wanted = fmin(fmax(NEIGHBOURS / (fall * fall), USUAL_BUCKETS), MOST_BUCKETS);
+    km_pace pace = {.buckets = buckets_for(TUNE("m", wanted * schedule->breadth), schedule->k),
+                    .overshoot = 1,
+                    .restlessness = LAST_RESTLESSNESS + MORE_RESTLESSNESS * ((double)left / steps)};
+    if (left >= CALM_STEPS) {
+        pace.overshoot = OVERSHOOT;
+        pace.heat = HEAT * ((double)(left - CALM_STEPS) / steps);
+        pace.moves = km_ceil_div(schedule->k, BUDS_A_MOVE);
+    }
+    return pace;
 }

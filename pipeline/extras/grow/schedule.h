@@ -10,12 +10,12 @@ extern "C" {
 
 bool km_grows(const km_options *options, int64_t n, int64_t d, int64_t k);
 
-/* Of one step. km_growth has the first three. */
+/* Of one step. km_growth tells of the first four. */
 typedef struct km_pace {
     int64_t buckets;
     double overshoot, restlessness;
+    double heat;   /* in mean margins of a row */
     int64_t moves; /* the most buds that may give up their places after it */
-    double heat;
 } km_pace;
 
 typedef struct km_schedule {
@@ -30,7 +30,8 @@ km_schedule km_schedule_for(const km_options *options, int64_t k);
 /* While there are fewer than k buds. */
 km_pace km_growing_pace(const km_schedule *schedule, int64_t buds);
 
-/* For each of the schedule's steps. `fall` is the share of the error that doubling the buds took. */
+/* For each of the schedule's steps. `fall` is the share of the error that doubling the buds took.
+ */
 km_pace km_settling_pace(const km_schedule *schedule, int64_t step, double fall);
 
 #ifdef __cplusplus

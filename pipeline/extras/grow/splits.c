@@ -1,5 +1,8 @@
 #include "pipeline/extras/grow/splits.h"
 
+#define COST_SHARE                                                                                 \
+    TUNE("costf", 0.7) /* that is left once the neighbours of a lost bud have moved */
+
 enum { GRADE_SHIFT = 19, GRADES = 1 << (31 - GRADE_SHIFT) };
 
 km_planner km_new_planner(km_workspace *ws, int64_t k) {
@@ -31,7 +34,8 @@ static void sort_buds(const km_worth *worths, int64_t k, bool by_gain, int32_t *
 
 /* The next bud in order of cost that may go, or -1. One that has just come from a split had no rows
  * of its own to tell its cost, unless it has none at all. */
-static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64_t *at, int32_t but) {
+static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64_t *at,
+                             int32_t but) {
     while (*at < k) {
         int32_t c = p->by_cost[(*at)++];
         bool is_known = p->split_after[c] < step - 1 || p->worths[c].copies == 0;
@@ -41,15 +45,20 @@ static int32_t next_cheapest(const km_planner *p, int64_t k, int64_t step, int64
     return -1;
 }
 
+static void favour_crowded(km_planner *p, int64_t k) {
+    for (km_worth *worth = p->worths; worth < p->worths + k; worth++) {
+        double crowding = fmax(worth->copies / p->roomy, 1);
+        worth->gain = (float)(worth->gain * (crowding * crowding));
+        worth->cost = (float)(worth->cost * (crowding * crowding));
+    }
+}
+
 void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_t moves) {
     p->count = p->added = 0;
     p->saved = 0;
-    double pw = TUNE("pw", 2), at0 = TUNE("at", 1), costf = TUNE("costf", 0.7);
-    for (int64_t c = 0; c < k && p->roomy < INFINITY; c++) {
-        float crowding = pow(fmax(p->worths[c].copies / p->roomy / at0, 1), pw);
-        p->worths[c].gain *= crowding;
-        p->worths[c].cost *= crowding;
-    }
+    double cost_share = COST_SHARE;
+    if (p->roomy < INFINITY)
+        favour_crowded(p, k);
     if (room + moves)
         sort_buds(p->worths, k, true, p->by_gain);
     if (moves)
@@ -63,9 +72,10 @@ void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_
             p->added++;
         } else {
             split.to = next_cheapest(p, k, step, &cheapest, split.from);
-            if (split.to < 0 || p->worths[split.to].cost * costf >= gain)
+            if (split.to < 0 || p->worths[split.to].cost * cost_share >= gain)
                 return;
-            p->saved += gain * (p->worths[split.from].copies > p->roomy * at0 ? 0 : 1) - p->worths[split.to].cost;
+            if (p->worths[split.from].copies <= p->roomy)
+                p->saved += gain - p->worths[split.to].cost;
         }
         p->split_after[split.from] = p->split_after[split.to] = step;
         p->splits[p->count++] = split;

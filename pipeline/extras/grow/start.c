@@ -4,6 +4,8 @@
 #include "pipeline/extras/select.h"
 #include "pipeline/extras/tally.h"
 
+#define HEADROOM 1.25 /* for the rows that reach further than the sample */
+
 enum { SAMPLE_ROWS = 256 };
 
 /* Reads up to that many random rows into new host memory. */
@@ -21,7 +23,8 @@ static km_chunk draw_sample(km_data *data, int64_t most) {
     return (km_chunk){.rows = km_dense_rows(model.type, values, model.d), .n = model.k};
 }
 
-/* Sets the centre to the middle of each column's range, and gives the scale that fits the widest. */
+/* Sets the centre to the middle of each column's range, and gives the scale that fits the widest.
+ */
 static double fit_grid(const km_model *model, const km_chunk *sample, void *centre) {
     double *least = km_alloc_host(model->ws, 2 * model->d * (int64_t)sizeof *least), reach = 0;
     if (!least)
@@ -40,14 +43,15 @@ static double fit_grid(const km_model *model, const km_chunk *sample, void *cent
         reach = fmax(reach, (greatest[j] - least[j]) / 2);
     }
     double most = model->type == KM_FLOAT32 ? 0x1p120 : 0x1p900;
-    return km_rounded(model->type, fmin(KM_MOST_CODE / TUNE("room", 1.25) / reach, most));
+    return km_rounded(model->type, fmin(KM_MOST_CODE / HEADROOM / reach, most));
 }
 
 /* A first bud's plane goes through its centroid, across the direction of the next one's. */
 static void plant(const km_model *model, km_growth *growth, const km_chunk *sample) {
     km_workspace *ws = model->ws;
     int64_t k = growth->k, width = growth->width;
-    km_codes codes = {km_alloc_host(ws, (k + 1) * width), km_alloc_host(ws, k * (int64_t)sizeof(int32_t)), NULL};
+    km_codes codes = {km_alloc_host(ws, (k + 1) * width),
+                      km_alloc_host(ws, k * (int64_t)sizeof(int32_t)), NULL};
     km_bud *buds = km_alloc_host(ws, k * (int64_t)sizeof *buds);
     for (int64_t c = 0; c < k && km_ok(ws); c++)
         km_encode_row(model, &growth->grid, sample, &codes, c);
