@@ -114,9 +114,6 @@ TEST_CASE("growing is within 0.5% of Lloyd's error, and leaves no cluster empty"
             const km_report found = fit(growing).report;
             CHECK(found.inertia <= 1.005 * fit(lloyd).report.inertia);
             CHECK(found.clusters_used == p.k);
-            if (getenv("SHOW"))
-                printf("%d %d %.4f %ld\n", int(&p - all), found.algorithm,
-                       found.inertia / fit(lloyd).report.inertia, found.iterations);
         }
     }
 }

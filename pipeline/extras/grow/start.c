@@ -75,9 +75,10 @@ void km_start_growth(km_data *data, km_growth *growth) {
 
     void *centre = km_alloc_host(job->ws, km_centroid_bytes(&model));
     km_chunk sample = draw_sample(data, KM_MAX(growth->k, SAMPLE_ROWS));
-    growth->grid = (km_grid){centre, fit_grid(&model, &sample, centre),
-                             data->points.weights ? KM_ALL_COPIES / km_total_weight(data, 1) : 1,
-                             km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, 0)};
+    double weight = data->points.weights ? km_total_weight(data, 1) : KM_ALL_COPIES;
+    growth->grid =
+        (km_grid){centre, fit_grid(&model, &sample, centre), fmin(KM_ALL_COPIES / weight, DBL_MAX),
+                  km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, 0)};
     plant(&model, growth, &sample);
     km_copy(job->ws, on_device, centre, km_centroid_bytes(&model));
     growth->grid.centre = on_device;
