@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-#define KM_BUCKET_GRAIN 32 /* the number of buckets is a multiple of this */
+#define KM_BUCKET_GRAIN 32    /* the number of buckets is a multiple of this */
+#define KM_MOST_DISCOUNT 0.25 /* of a row's distance to its own centroid */
 #define KM_NO_CLOSENESS (-KM_MOST_LOSS)
 
 /* A cluster is a *bud*: a plane parts its rows into two halves, into which it may split. */
@@ -138,9 +139,9 @@ KM_FN km_choice_made km_stay_or_go(const km_growth *growth, int32_t label, int64
     if (rival.bud < 0 || km_home(growth, label) < 0)
         return choice;
     int64_t margin = 2 * ((int64_t)home_closeness - rival.closeness);
-    double pull =
-        km_product(growth->restlessness, (double)(copies * (square - 2 * home_closeness)));
-    if (others <= 0 || km_product((double)margin - growth->heat, (double)others) >= pull)
+    double pull = km_product(growth->restlessness, (double)copies) / (double)KM_MAX(others, 1);
+    double discount = km_product(KM_MIN(pull, KM_MOST_DISCOUNT), square - 2 * home_closeness);
+    if (others < copies || (double)margin >= growth->heat + discount)
         choice.label = label;
     choice.margin = copies * KM_MAX(margin, 0);
     return choice;

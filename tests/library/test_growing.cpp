@@ -73,7 +73,7 @@ ENGINES_CASE("growing: every kind of row", "[growing]") {
     compare_grown(KM_FLOAT64, engines, grown(noise(100, 9, 4, 1e98)));
 }
 
-ENGINES_CASE("growing: rows that its codes cannot resolve are left to Lloyd", "[growing]") {
+ENGINES_CASE("growing: rows that it does not suit are left to Lloyd", "[growing]") {
     problem far = noise(2000, 9, 5), few = noise(200, 9, 20), same = noise(50, 9, 3, 0, 7);
     far.rows[9 * 1234] = 1e30;
     few.rows = table(few.n, few.d, [](int64_t i, int64_t j) { return i % 10 * j; });
@@ -88,6 +88,9 @@ ENGINES_CASE("growing: rows that its codes cannot resolve are left to Lloyd", "[
 
 TEST_CASE("growing is within 0.5% of Lloyd's error, and leaves no cluster empty", "[growing]") {
     const problem plain = noise(4000, 12, 128);
+    problem heavy = plain, few_heavy = plain, groups = blobs(3000, 48, 64, 76, 6);
+    heavy.weights = mapped(noise(plain.n, 1, 0), [](double x) { return std::exp(3 * x); }).rows;
+    few_heavy.weights = table(plain.n, 1, [](int64_t i, auto) { return i < 150 ? 1000 : 1; });
     problem repeated = plain, lopsided = blobs(4000, 12, 128, 128, 4);
     for (int64_t i = 0; i < plain.n * plain.d; i++) {
         repeated.rows[i] = plain.rows[i % (i < 2000 * plain.d ? 5 * plain.d : 700 * plain.d)];
@@ -95,6 +98,9 @@ TEST_CASE("growing is within 0.5% of Lloyd's error, and leaves no cluster empty"
     }
     const problem all[] = {plain,
                            weighted(plain),
+                           heavy,
+                           few_heavy,
+                           groups,
                            repeated,
                            lopsided,
                            blobs(4000, 12, 128, 128, 4),

@@ -79,6 +79,14 @@ bool axes_filter::may_run(const km_model *model, const km_chunk *chunk) const {
     return can_run && (wish() ? wish() == '1' : is_large);
 }
 
+// More than it takes, and enough to leave room for a refill's copy of the sums.
+bool axes_filter::has_room(const km_model *model, const km_chunk *chunk) const {
+    int64_t vector = packed_row_bytes(model, false);
+    int64_t wanted = chunk->n * (vector + 16 * tuning::axes_list_slots + 64) +
+                     2 * model->k * vector + (model->sums ? km_sum_bytes(model) : 0) + (64 << 20);
+    return model->ws->device->available(model->ws, wanted) >= wanted;
+}
+
 // All but the outlines of the rows.
 bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk,
                                 const filter_problem &whole) {
@@ -87,11 +95,6 @@ bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk,
     int64_t rows = whole_tiles(chunk->n), k = whole_tiles(model->k, centroid_tile);
     overflow_room_ = whole_tiles(km_ceil_div(chunk->n, 8));
     lists_.slots = tuning::axes_list_slots;
-    int64_t wanted = rows * (packed_row_bytes(model, false) + 16 * lists_.slots + 32) +
-                     (2 * k + model->d + centroid_tile) * packed_row_bytes(model, false) +
-                     (64 << 20);
-    if (ws->device->available(ws, wanted) < wanted)
-        return false;
     lists_.entries = allocate<uint32_t>(ws, rows * 4 * lists_.slots);
     bars_ = allocate<float>(ws, rows);
     overflows_ = allocate<int32_t>(ws, rows);
@@ -100,6 +103,7 @@ bool axes_filter::allocate_room(km_model *model, const km_chunk *chunk,
     overflowed_ = allocate_packed_points(model, overflow_room_, bytes);
     centroids_ = allocate_packed_points(model, k, false);
     km_fill(ws, centroids_.chunks, 0, k * whole.slabs * slab_width * int64_t{sizeof(__half)});
+    km_fill(ws, centroids_.bounds, 0, k * int64_t{sizeof(vector_bounds)});
     centroid_outlines_ = allocate_packed_centroids(model, model->k);
     bounds_ = allocate<centroid_bounds>(ws, 1);
     return km_ok(ws);
@@ -196,7 +200,8 @@ bool axes_filter::run(km_model *model, km_chunk *chunk, const centroid_side &sid
         return false;
     if (is_new) {
         chunk_ = chunk;
-        slabs_ = find_rotation(model, side.space, whole.slabs / 2 * slab_width, wish(), turn_) &&
+        slabs_ = has_room(model, chunk) &&
+                 find_rotation(model, side.space, whole.slabs / 2 * slab_width, wish(), turn_) &&
                  allocate_room(model, chunk, whole);
     }
     if (!slabs_)

@@ -47,6 +47,7 @@ class axes_filter {
   private:
     bool set_up(km_model *model, km_chunk *chunk, const centroid_side &side,
                 const filter_problem &whole);
+    bool has_room(const km_model *model, const km_chunk *chunk) const;
     bool allocate_room(km_model *model, const km_chunk *chunk, const filter_problem &whole);
     yield sift(km_model *model, const km_chunk *chunk, const centroid_side &side,
                const filter_problem &whole, int n);

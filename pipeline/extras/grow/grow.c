@@ -11,11 +11,14 @@
 
 /* Shares of the error. */
 #define MOST_CUT_OFF 0x1p-9
+#define WIDE_MARGINS 1.5
+#define MOST_EXCESS 0x1p-8
 #define SAVING_TO_REPEAT TUNE("again", 0x1p-8)
 
 enum {
     MOST_STALLS = 16, /* steps that split fewer buds than they might */
-    MOST_REPEATS = 64
+    MOST_REPEATS = 64,
+    BUDS_A_MOVE = 16
 };
 
 typedef struct grower {
@@ -36,7 +39,6 @@ typedef struct grower {
     int64_t steps;
     double fall;           /* the share of the error that the last doubling took */
     double error, margins; /* over all buds, after the last step */
-    int64_t empty;
 } grower;
 
 km_needs km_growing_needs(const km_data *data, int64_t k) {
@@ -121,7 +123,7 @@ static bool take_step(grower *g, km_pace pace) {
     growth->buckets = pace.buckets;
     growth->overshoot = pace.overshoot;
     growth->restlessness = pace.restlessness;
-    growth->heat = pace.heat * g->margins / copies_in_all(g->data);
+    growth->heat = pace.heat * fmin(g->margins, g->error / 3) / copies_in_all(g->data);
     growth->key = km_draw_key(job->options.seed, KM_DRAW_GROW, job->restart, ++g->steps);
     km_fill(ws, growth->sums, 0, growth->k * 2 * growth->width * (int64_t)sizeof(int64_t));
     km_fill(ws, growth->tallies, 0, growth->k * (int64_t)sizeof(km_bud_tally));
@@ -137,11 +139,9 @@ static bool take_step(grower *g, km_pace pace) {
     km_fetch(ws, g->planner.worths, g->worths, growth->k * (int64_t)sizeof(km_worth));
     growth->labels = growth->k;
     g->error = g->margins = 0;
-    g->empty = 0;
     for (int64_t c = 0; c < growth->k && km_ok(ws); c++) {
         g->error += g->planner.worths[c].error;
         g->margins += g->planner.worths[c].cost;
-        g->empty += g->planner.worths[c].copies == 0;
     }
     return km_ok(ws) && is_resolved(g);
 }
@@ -171,7 +171,7 @@ static bool reach_k(grower *g, const km_schedule *schedule) {
 }
 
 /* A step is taken again while moves save much, as they do where clusters lie far apart, and the
- * last one while it leaves a bud empty. */
+ * last one while any bud moves. */
 static int64_t settle(grower *g, const km_schedule *schedule) {
     km_job *job = g->data->job;
     int64_t most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS), taken = 0;
@@ -180,18 +180,32 @@ static int64_t settle(grower *g, const km_schedule *schedule) {
                          km_settling_pace(schedule, 0, g->fall).buckets);
     for (int64_t step = 0; step < schedule->steps;) {
         km_pace pace = km_settling_pace(schedule, step, g->fall);
+        double before = g->error;
         if (!take_step(g, pace))
             return 0;
         bool is_last = step + 1 == schedule->steps,
              may_repeat = ++taken + schedule->steps - step <= most;
+        g->planner.least_saving = pace.least_saving * g->error / (double)g->model.k;
         if (!is_last || may_repeat)
-            split_buds(g, 0, KM_MAX(pace.moves, g->empty));
+            split_buds(g, 0, km_ceil_div(g->model.k, BUDS_A_MOVE));
         bool repeats =
-            is_last ? g->planner.count > 0 : g->planner.saved > g->error * SAVING_TO_REPEAT;
+            is_last ? g->planner.count > 0
+                    : fmin(g->planner.saved, before - g->error) > g->error * SAVING_TO_REPEAT;
         step += !(repeats && may_repeat);
         km_report_progress(job, KM_PHASE_LLOYD, taken, most);
     }
     return taken;
+}
+
+/* Whether the rows lie in groups far apart, of which some buds are left with several. No split or
+ * move of one bud sorts those out as well as k-means++ does. */
+static bool is_lumpy(const grower *g) {
+    double mean = g->error / copies_in_all(g->data), excess = 0;
+    for (const km_worth *bud = g->planner.worths; bud < g->planner.worths + g->model.k; bud++)
+        excess += fmax(bud->error - 2 * mean * bud->copies, 0);
+    if (TUNE("e", 0))
+        __builtin_printf("(margins %.2f excess %.4f) ", g->margins / g->error, excess / g->error);
+    return g->margins > g->error * WIDE_MARGINS && excess > g->error * MOST_EXCESS;
 }
 
 int64_t km_grow(km_data *data, int64_t k, void *centroids) {
@@ -209,7 +223,8 @@ int64_t km_grow(km_data *data, int64_t k, void *centroids) {
     km_lap(job, &job->report->seed_ms);
 
     int64_t steps = has_k ? settle(&g, &schedule) : 0;
-    if (steps && km_ok(job->ws))
+    steps = steps && km_ok(job->ws) && !is_lumpy(&g) ? steps : 0;
+    if (steps)
         g.stages->decode(&g.model, &g.growth, centroids);
     km_release(job->ws, mark);
     km_lap(job, &job->report->loop_ms);

@@ -27,12 +27,12 @@ bool km_grows(const km_options *options, int64_t n, int64_t d, int64_t k) {
 #define LAST_RESTLESSNESS TUNE("r2", 1.5)
 #define MORE_RESTLESSNESS TUNE("r1", 6)
 #define HEAT TUNE("heat", 0.3)
-#define BUDS_A_MOVE TUNE("mv", 16)
+#define CALM_SAVING 2
 
 enum {
     USUAL_BUCKETS = 128, /* a GPU takes so many in the time of one */
     MOST_BUCKETS = 4 * USUAL_BUCKETS,
-    CALM_STEPS = 2 /* at the end, with no overshoot, heat or moves */
+    CALM_STEPS = 2 /* at the end, with no overshoot or heat, and few moves */
 };
 
 /* About that many, in whole grains, and no more than those buds can use. */
@@ -66,11 +66,12 @@ km_pace km_settling_pace(const km_schedule *schedule, int64_t step, double fall)
     double wanted = fmin(fmax(NEIGHBOURS / (fall * fall), USUAL_BUCKETS), MOST_BUCKETS);
     km_pace pace = {.buckets = buckets_for(TUNE("m", wanted * schedule->breadth), schedule->k),
                     .overshoot = 1,
+                    .least_saving = CALM_SAVING,
                     .restlessness = LAST_RESTLESSNESS + MORE_RESTLESSNESS * ((double)left / steps)};
     if (left >= CALM_STEPS) {
         pace.overshoot = OVERSHOOT;
         pace.heat = HEAT * ((double)(left - CALM_STEPS) / steps);
-        pace.moves = km_ceil_div(schedule->k, BUDS_A_MOVE);
+        pace.least_saving = 0;
     }
     return pace;
 }

@@ -14,8 +14,8 @@ bool km_grows(const km_options *options, int64_t n, int64_t d, int64_t k);
 typedef struct km_pace {
     int64_t buckets;
     double overshoot, restlessness;
-    double heat;   /* in mean margins of a row */
-    int64_t moves; /* the most buds that may give up their places after it */
+    double heat;         /* in mean margins of a row */
+    double least_saving; /* of a move after it, in mean errors of a bud */
 } km_pace;
 
 typedef struct km_schedule {

@@ -72,10 +72,12 @@ void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_
             p->added++;
         } else {
             split.to = next_cheapest(p, k, step, &cheapest, split.from);
-            if (split.to < 0 || p->worths[split.to].cost * cost_share >= gain)
+            const km_worth *lost = &p->worths[KM_MAX(split.to, 0)];
+            if (split.to < 0 ||
+                (lost->copies > 0 && gain - lost->cost * cost_share <= p->least_saving))
                 return;
             if (p->worths[split.from].copies <= p->roomy)
-                p->saved += gain - p->worths[split.to].cost;
+                p->saved += gain - lost->cost;
         }
         p->split_after[split.from] = p->split_after[split.to] = step;
         p->splits[p->count++] = split;

@@ -11,6 +11,7 @@ typedef struct km_planner {
     int32_t *by_gain, *by_cost;
     int64_t *split_after; /* the last step after which each bud came from a split */
     double roomy;         /* a bud with more copies than this is split sooner, and kept longer */
+    double least_saving;  /* for which a bud with rows gives up its place */
 
     /* Of the last plan. */
     int64_t count, added;
