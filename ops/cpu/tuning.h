@@ -11,6 +11,13 @@
 /* From this k, the product filter's scores are ranked a block at a time. */
 #define LEAST_BLOCKED_K (3 * CENTROID_BLOCK)
 
+/* The coarse filter runs where the product filter would cost this many times as much, up to this
+ * d. It takes this many tiles against this many bytes of centroids at a time: both stay in L2. */
+#define COARSE_ADVANTAGE 1.5
+#define MOST_COARSE_D 4096
+#define COARSE_TILES 8
+#define COARSE_BAND_BYTES 196608
+
 /* Up to this d, assign uses the direct filter and keeps no copy of the points. */
 #define MOST_DIRECT_D 4
 
@@ -79,7 +86,8 @@
 #define QUEUED_MOVES 16
 #define ROWS_AHEAD 8
 
-/* A thread judges the product filter once it has ranked this many rows in a pass. */
+/* A thread judges a filter once it has ranked this many rows in a pass. */
 #define PROBATION_ROWS 256
+#define COARSE_PROBATION_ROWS 1024
 
 #endif

@@ -13,6 +13,7 @@ typedef struct assigner {
     void *centroids; /* [k][d] as they are in this epoch */
     float *decay;    /* [k] of the margins, from the epoch before */
     panel panel;
+    coarse_panel coarse;
     per_thread candidates; /* uint32_t [k] */
     per_thread workers, reading_rooms, pruners, bisector_rooms;
     neighbours neighbours;
@@ -27,6 +28,7 @@ typedef struct chunk_cache {
     float *margins; /* [n], or null */
     packed_copy copy;
     tree tree;
+    bool was_coarse;  /* the coarse filter paid in the last pass that tried it */
     bool in_tree;     /* the next pass takes the tree */
     bool has_margins; /* a pass through the tree leaves none */
 } chunk_cache;
@@ -53,9 +55,10 @@ static bool has_tree(const km_model *model) {
 }
 
 /* Of a row that its margin leaves open, without rings or the tree. */
-static int64_t ranking_cost(const km_model *model) {
+static int64_t ranking_cost(const km_model *model, const chunk_cache *cache) {
     int64_t k = model->k, d = model->d;
     return is_boxed(model)                    ? box_cost(k, d)
+           : cache->was_coarse                ? coarse_cost(k, d) - packing_cost(d)
            : first_filter(d) == DIRECT_FILTER ? direct_cost(k, d)
                                               : product_cost(k, d) - packing_cost(d);
 }
@@ -72,8 +75,8 @@ static int64_t ring_turn(const worker *w, const chunk_cache *cache) {
     int64_t k = model->k, d = model->d;
     if (!cache->epoch || !has_rings(model, cache->ranked))
         return 0;
-    int64_t otherwise =
-        ranking_cost(model) - sorting_cost(d) - k * neighbour_list_cost(k, d) / cache->ranked;
+    int64_t otherwise = ranking_cost(model, cache) - sorting_cost(d) -
+                        k * neighbour_list_cost(k, d) / cache->ranked;
     if (otherwise <= direct_cost(1, d))
         return 0;
 
@@ -154,13 +157,16 @@ static worker *new_worker(const km_model *model, const km_chunk *chunk, const ch
                   .margins = cache->margins,
                   .decay = cache->epoch ? shared->decay : NULL,
                   .skips = cache->epoch && cache->has_margins,
+                  .is_coarse = shared->coarse.words != NULL,
                   .moves = {model, chunk, &w->rows, shared->sums}};
+    if (w->is_coarse)
+        w->batch = (coarse_batch){&shared->coarse, .room = part_of(shared->coarse.rooms, member)};
     return w;
 }
 
-static const char *route_name(route taken, filter_kind kind) {
+static const char *route_name(route taken, filter_kind kind, bool is_coarse) {
     static const char *const names[] = {"exact", "direct", "boxes", "rings", "tree"};
-    return kind == PRODUCT_FILTER ? "product" : names[taken];
+    return kind == DIRECT_FILTER ? names[taken] : is_coarse ? "amx" : "product";
 }
 
 static void run_pass(km_model *model, const km_chunk *chunk, chunk_cache *cache) {
@@ -180,16 +186,20 @@ static void run_pass(km_model *model, const km_chunk *chunk, chunk_cache *cache)
         merge_thread_sums(model, shared->sums);
 
     int64_t ranked = 0, cycles = 0;
+    int coarse = 0;
     for (int member = 0; member < ws->threads; member++) {
         const worker *w = part_of(shared->workers, member);
         ranked += w->ranked + (int64_t)w->unskippable;
         cycles += w->cycles;
+        coarse += w->is_coarse && w->kind == PRODUCT_FILTER;
         kind = w->kind == DIRECT_FILTER ? DIRECT_FILTER : kind;
     }
-    model->route = route_name(p.route, kind);
+    model->route = route_name(p.route, kind, coarse == ws->threads);
+    if (p.route == IN_ORDER)
+        cache->was_coarse = 2 * coarse > ws->threads;
     cache->ranked = ranked;
     cache->has_margins = !cache->in_tree;
-    cache->in_tree &= cycles < ranked * (ranking_cost(model) + packing_cost(model->d));
+    cache->in_tree &= cycles < ranked * (ranking_cost(model, cache) + packing_cost(model->d));
     cache->copy.filled |= cache->copy.tiles && p.route == IN_ORDER;
 }
 
@@ -211,6 +221,8 @@ static assigner *new_assigner(const km_model *model, const km_chunk *chunk) {
         reader r = reader_of(model, &chunk->rows, shared->reading_rooms, 0);
         shared->panel = alloc_panel(model, model->k, &r, chunk->n);
     }
+    if (has_coarse_filter(model))
+        shared->coarse = alloc_coarse(model, &shared->panel);
     if (is_boxed(model))
         shared->pruners = alloc_per_thread(ws, pruner_bytes(model));
     return shared;
@@ -223,6 +235,8 @@ static void follow_centroids(const km_model *model, assigner *shared) {
         return;
     if (is_filtered(model)) {
         set_panel(&shared->panel, model, model->centroids);
+        if (shared->coarse.words)
+            set_coarse(&shared->coarse, model->ws);
         if (shared->epoch)
             set_decay(model, shared->centroids, shared->decay);
     }
@@ -267,6 +281,8 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
     needs.each_row =
         4 + (first_filter(model->d) == PRODUCT_FILTER ? copy_bytes(rows, model->d) : 0);
     needs.fixed += model->k * 4 + panel_bytes(model, model->k) + TILE_ROWS * needs.each_row;
+    if (has_coarse_filter(model))
+        needs.fixed += coarse_bytes(model);
     if (is_boxed(model))
         needs.fixed += per_thread_bytes(ws, pruner_bytes(model));
     if (has_rings(model, model->most_rows))

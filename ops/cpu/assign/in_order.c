@@ -19,7 +19,8 @@ void assign_unfiltered(worker *w, const turn *rows) {
 static bool takes_copied_tile(const worker *w, const packed_copy *copy, uint32_t rows) {
     if (!copy->filled)
         return copy->tiles != NULL;
-    int64_t scoring = product_cost(w->model->k, w->model->d), packing = packing_cost(w->model->d);
+    int64_t k = w->model->k, d = w->model->d, packing = packing_cost(d);
+    int64_t scoring = w->is_coarse ? coarse_cost(k, d) : product_cost(k, d);
     return w->kind == PRODUCT_FILTER &&
            __builtin_popcount(rows) * (packing + scoring) >= TILE_ROWS * scoring;
 }

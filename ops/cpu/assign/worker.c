@@ -74,7 +74,7 @@ void follow_verdict(worker *w, const row_list *list, const verdict *found, int32
     follow(w, list, found, last);
 }
 
-void rank_rows(worker *w, const panel *p, const row_list *list, filter_input in) {
+static void rank_finely(worker *w, const panel *p, const row_list *list, filter_input in) {
     verdict found;
     if (w->kind == PRODUCT_FILTER)
         product_verdict(p, in, &found);
@@ -87,6 +87,90 @@ void rank_rows(worker *w, const panel *p, const row_list *list, filter_input in)
     }
 }
 
+/* ---- The coarse filter ---- */
+
+/* For the rows that it left with too many candidates. */
+static void rank_crowded(worker *w) {
+    if (w->crowded.count)
+        rank_finely(w, w->panel, &w->crowded, load_rows(w, &w->crowded));
+    w->crowded.count = 0;
+}
+
+/* The nearest to that row of the first `count` candidates. */
+static int32_t nearest_candidate(const worker *w, int32_t row, int64_t count) {
+    const km_model *model = w->model;
+    const void *point = read_row(&w->rows, row);
+    km_match match = {DBL_MAX, 0};
+    for (const uint32_t *c = w->candidates; c < w->candidates + count; c++) {
+        double distance =
+            exact_distance(model->type, point, km_centroid(model, model->centroids, *c), model->d);
+        if (distance < match.distance)
+            match = (km_match){distance, (int32_t)*c};
+    }
+    return match.label;
+}
+
+static void settle_coarsely(worker *w, int t, int lane, float threshold) {
+    int64_t d = w->model->d, finely = packing_cost(d) + product_cost(w->model->k, d);
+    int64_t count =
+        coarse_candidates(&w->batch, t, lane, threshold, finely / exact_cost(d), w->candidates);
+    int32_t row = w->batch.rows[t].row[lane];
+    w->coarse_wasted += count ? count * exact_cost(d) : finely;
+    if (count) {
+        set_label(&w->moves, row, nearest_candidate(w, row, count));
+        return;
+    }
+    w->ranked--; /* it will count again */
+    w->crowded.row[w->crowded.count++] = row;
+    if (w->crowded.count == TILE_ROWS)
+        rank_crowded(w);
+}
+
+static void follow_coarsely(worker *w, int t) {
+    const row_list *list = &w->batch.rows[t];
+    verdict found;
+    coarse_verdict(&w->batch, t, &found);
+    uint32_t doubtful = 0;
+    for (int l = 0; l < list->count; l++) {
+        float margin = found.margin[l / WIDTH][l % WIDTH];
+        if (w->margins)
+            w->margins[list->row[l]] = margin;
+        if (margin > 0) {
+            set_label(&w->moves, list->row[l], found.label[l / WIDTH][l % WIDTH]);
+        } else {
+            prefetch_row(&w->rows, list->row[l]);
+            doubtful |= 1U << l;
+        }
+    }
+    w->ranked += list->count;
+    while (doubtful) {
+        int l = take_lane(&doubtful);
+        settle_coarsely(w, t, l, found.threshold[l / WIDTH][l % WIDTH]);
+    }
+}
+
+static void rank_batch(worker *w) {
+    if (!w->batch.count)
+        return;
+    score_batch(&w->batch);
+    for (int t = 0; t < w->batch.count; t++)
+        follow_coarsely(w, t);
+    w->batch.count = 0;
+    w->is_coarse &= !coarse_wastes(w->model->k, w->model->d, w->ranked, w->coarse_wasted);
+}
+
+/* ---- Either ---- */
+
+void rank_rows(worker *w, const panel *p, const row_list *list, filter_input in) {
+    if (!w->is_coarse || w->kind != PRODUCT_FILTER) {
+        rank_finely(w, p, list, in);
+        return;
+    }
+    add_to_batch(&w->batch, list, in);
+    if (w->batch.count == COARSE_TILES)
+        rank_batch(w);
+}
+
 void load_and_rank(worker *w, const panel *p, row_list *list) {
     if (list->count)
         rank_rows(w, p, list, load_rows(w, list));
@@ -95,6 +179,8 @@ void load_and_rank(worker *w, const panel *p, row_list *list) {
 
 void finish_work(worker *w) {
     load_and_rank(w, w->panel, &w->unranked);
+    rank_batch(w);
+    rank_crowded(w);
     settle_doubtful(w);
     make_moves(&w->moves);
 }

@@ -1,7 +1,7 @@
 /* One thread's part in assign. A row goes down this ladder until its label is certain:
  *
  *   1. its margin from earlier passes
- *   2. a filter's two least scores
+ *   2. a filter's two least scores; the coarse filter leaves some rows to the next one
  *   3. the exact distance to each centroid that the filter could not rule out
  *
  * The rows that reach a step are collected into full tiles for it. A *route* is a way to take a
@@ -11,7 +11,7 @@
 
 #include "ops/cpu/assign/margins.h"
 #include "ops/cpu/assign/moves.h"
-#include "ops/cpu/filter/filter.h"
+#include "ops/cpu/filter/coarse.h"
 
 typedef struct worker {
     const km_model *model;
@@ -28,7 +28,11 @@ typedef struct worker {
     int64_t cycles;         /* that the tree cost */
     float unskippable;      /* about how many of the tree's rows margins would leave open */
 
-    row_list unranked, doubtful;
+    bool is_coarse;        /* the product filter's tiles go to the coarse one first */
+    int64_t coarse_wasted; /* cycles, as above */
+    coarse_batch batch;
+
+    row_list unranked, crowded, doubtful;
     tile_floats threshold; /* of the doubtful rows */
     mover moves;
 } worker;

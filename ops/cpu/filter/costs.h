@@ -10,6 +10,11 @@ KM_FN int64_t product_cost(int64_t k, int64_t d) {
     return k * (d + 9) / (4 * WIDTH) + d / 4;
 }
 
+KM_FN int64_t coarse_cost(int64_t k, int64_t d) {
+    int64_t steps = km_ceil_div(d, 32);
+    return km_ceil_div(k, 32) * (4 * steps + 8) + d / 2 + 40;
+}
+
 KM_FN int64_t direct_cost(int64_t k, int64_t d) {
     return 2 * k * (d + 4) / (3 * WIDTH) + d;
 }
@@ -50,6 +55,12 @@ KM_FN int64_t exact_cost(int64_t d) {
 KM_FN bool products_waste(int64_t k, int64_t d, int64_t rows, int64_t wasted_cycles) {
     return rows >= PROBATION_ROWS &&
            wasted_cycles > rows * (direct_cost(k, d) - product_cost(k, d));
+}
+
+/* The same holds sooner for the coarse filter, and then the product filter takes over. */
+KM_FN bool coarse_wastes(int64_t k, int64_t d, int64_t rows, int64_t wasted_cycles) {
+    return rows >= COARSE_PROBATION_ROWS &&
+           wasted_cycles > rows * (product_cost(k, d) - coarse_cost(k, d));
 }
 
 #endif

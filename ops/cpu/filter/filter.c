@@ -1,26 +1,12 @@
 #include "ops/cpu/filter/filter.h"
 
+#include "ops/cpu/filter/ranking.h"
 #include "ops/cpu/filter/sweep.h"
 
 /* ---- Ranking ---- */
 
-typedef struct ranking {
-    tile_floats best, second;
-    vint label[TILE_VECTORS];
-} ranking;
-
-KM_FN void rank_scores(void *state, int64_t place, int32_t c, const tile_floats score) {
-    (void)place;
-    ranking *r = state;
-    EACH_VECTOR {
-        r->label[v] = v_where_less(score[v], r->best[v], v_all_ints(c), r->label[v]);
-        r->second[v] = v_min(v_max(score[v], r->best[v]), r->second[v]);
-        r->best[v] = v_min(score[v], r->best[v]);
-    }
-}
-
-/* The same for the direct filter, whose scores are not negative. A NaN among them may come out as
- * the least, but only in a row that has no finite slack anyway. */
+/* rank_scores for the direct filter, whose scores are not negative. A NaN among them may come out
+ * as the least, but only in a row that has no finite slack anyway. */
 KM_FN void rank_squares(void *state, int64_t place, int32_t c, const tile_floats score) {
     (void)place;
     ranking *r = state;
@@ -29,13 +15,6 @@ KM_FN void rank_squares(void *state, int64_t place, int32_t c, const tile_floats
         r->second[v] = v_min_positive(v_max_positive(score[v], r->best[v]), r->second[v]);
         r->best[v] = v_min_positive(score[v], r->best[v]);
     }
-}
-
-/* A score that overflows counts as FLT_MAX, which it is at least. */
-KM_FN ranking empty_ranking(void) {
-    ranking r = {.label = {{0}}};
-    EACH_VECTOR r.best[v] = r.second[v] = v_all(FLT_MAX);
-    return r;
 }
 
 /* Ranks the whole blocks in half the steps, from the minimum of each block and of each place in a
@@ -85,17 +64,7 @@ void product_verdict(const panel *p, filter_input in, verdict *out) {
     const packed_tile *tile = in.packed;
     ranking r =
         takes_vnni(p) ? rank_products(VNNI_FILTER, p, in) : rank_products(PRODUCT_FILTER, p, in);
-    EACH_VECTOR {
-        vfloat slack =
-            product_slack(tile->scale[v] * product_error(p, tile, v),
-                          v_gather(p->factor, r.label[v]), v_gather(p->square, r.label[v]));
-        vfloat threshold = product_threshold(tile, v, r.best[v] + slack);
-        vfloat square = tile->square[v] * (1 + sum_error(p->d));
-        vfloat both = v_sqrt(square + r.second[v]) + v_sqrt(square + threshold);
-        out->label[v] = r.label[v];
-        out->margin[v] = (r.second[v] - threshold) / both * (1 - 0x1p-20F);
-        out->threshold[v] = threshold;
-    }
+    EACH_VECTOR judge_products(p, tile, &r, v, product_error(p, tile, v), out);
 }
 
 void direct_verdict(const panel *p, filter_input in, verdict *out) {

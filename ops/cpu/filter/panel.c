@@ -19,7 +19,7 @@ panel alloc_panel(const km_model *model, int64_t k, const reader *r, int64_t n) 
     km_workspace *ws = model->ws;
     int64_t d = model->d;
     panel p = {.k = k, .d = d, .origin = alloc_origin(model, r, n)};
-    p.vnni = km_cpu_chosen_build() == KM_CPU_VNNI;
+    p.vnni = km_cpu_chosen_build() >= KM_CPU_VNNI;
     p.share = (int64_t)TILE_ROWS * 4 / k + (k <= (int64_t)TILE_ROWS * 4);
     p.labels = km_alloc(ws, km_ceil_div(k, WIDTH) * WIDTH * 4);
     p.plain = km_alloc(ws, k * d * 4);

@@ -26,7 +26,7 @@ static void bud_panel_turn(void *state, const turn *own) {
 }
 
 bud_panel new_bud_panel(km_workspace *ws, const km_growth *growth) {
-    bud_panel p = {.vnni = WIDTH == 16 && km_cpu_chosen_build() == KM_CPU_VNNI};
+    bud_panel p = {.vnni = WIDTH == 16 && km_cpu_chosen_build() >= KM_CPU_VNNI};
     p.words = growth->width / (p.vnni ? 4 : 2);
     p.table = p.vnni ? (void *)growth->centroids : km_alloc(ws, growth->k * p.words * 4);
     p.starts = km_alloc(ws, growth->k * 4);
