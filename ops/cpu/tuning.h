@@ -61,9 +61,11 @@
 /* k-means++ makes its int16 copy once it knows of this many rounds. */
 #define LEAST_COPIED_ROUNDS 5
 
-/* The origin is the mean of at most this many rows, at least this far apart. */
+/* The origin is the mean of at most this many rows, at least this far apart. Outliers are trimmed
+ * at most this often. */
 #define MOST_ORIGIN_ROWS 2048
 #define LEAST_ORIGIN_STEP 31
+#define MOST_ORIGIN_TRIMS 16
 
 /* A shorter chunk keeps no cache: a tile's padding would outweigh it. */
 #define LEAST_CACHED_ROWS 256

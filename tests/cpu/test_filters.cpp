@@ -73,6 +73,17 @@ TEST_CASE("rows of very different lengths") {
     compare_labels(p);
 }
 
+TEST_CASE("heavy tails, with rows and trials on both sides of the longest that has a bound") {
+    generator random(9);
+    problem p = {700, 5, 30};
+    const bool is_heavy = GENERATE(true, false);
+    p.rows = table(p.n, p.d, [&](int64_t i, int64_t j) {
+        const double along = j == 0 && i % 31 ? std::exp2(46 + 0.007 * static_cast<double>(i)) : 0;
+        return is_heavy ? std::exp(14 * random.normal()) : along;
+    });
+    compare(p, call::seed);
+}
+
 TEST_CASE("a sentinel among small values, in the origin's sample or not") {
     problem p = noise(1000, GENERATE(2, 10), 6, 1e-3);
     p.rows[GENERATE(0, 1) * p.d] = GENERATE(1e9, 1e30, -3e38);

@@ -19,6 +19,11 @@ trial_set alloc_trials(const km_model *model, const km_chunk *chunk, int64_t cou
     return set;
 }
 
+/* Heavy tails make the trials wild. Rows within the first bound are so much shorter that a wild
+ * trial's score is at least the second. Longer rows are always listed. */
+#define MOST_SIFTED_SQUARE (MOST_SQUARE / 16)
+#define LEAST_WILD_SCORE (MOST_SQUARE / 4)
+
 /* One span on its way through the filter. */
 typedef struct trial_sieve {
     tile_floats threshold, weight;
@@ -45,7 +50,8 @@ KM_FN void set_thresholds(trial_sieve *s, const km_chunk *chunk, const packed_ti
         int64_t at = first + v * WIDTH, left = count - v * WIDTH;
         vfloat nearest = v_load_narrowed(chunk->nearest, at, left) * (1 + 0x1p-21F);
         vfloat threshold = nearest - tile->square[v] * (1 - sum_error(d)) + 4 * LEAST_SQUARE;
-        s->threshold[v] = v_select(tile->scale[v] > 0, threshold, v_all(INFINITY));
+        s->threshold[v] =
+            v_select(tile->square[v] <= MOST_SIFTED_SQUARE, threshold, v_all(INFINITY));
         if (chunk->rows.weights)
             s->weight[v] = v_load_narrowed(chunk->rows.weights, at, left) + FLT_MIN;
     }
@@ -105,6 +111,9 @@ void sift_trials(trial_set *set, const void *centres) {
         return;
     }
     set_panel(&set->panel, set->model, centres);
+    for (int64_t t = 0; t < set->count && km_ok(set->model->ws); t++)
+        if (set->panel.square[t] == -INFINITY)
+            set->panel.square[t] = LEAST_WILD_SCORE;
     memset(set->most_gain, 0, sizeof set->most_gain);
     km_cpu_share(set->model->ws, span_pass(set->chunk, set->model->d + ROW_OVERHEAD), sift_turn,
                  set);
