@@ -10,8 +10,8 @@ endfunction()
 
 set(kernels
   distances.c nearest.c passes.c table.c tile.c
-  assign/assign.c assign/bisectors.c assign/boxes.c assign/descent.c assign/in_order.c
-  assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
+  assign/assign.c assign/bisectors.c assign/boxes.c assign/copies.c assign/descent.c
+  assign/in_order.c assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
   filter/coarse.c filter/filter.c filter/origin.c filter/panel.c
   grow/encode.c grow/halves.c grow/meet.c grow/products.c grow/stages.c
   reader/range.c reader/reader.c reader/tiles.c
@@ -25,7 +25,8 @@ macro(km_add_cpu_build name width)
 endmacro()
 
 km_add_cpu_part(km_cpu
-  balance.c build.c clusters.c cpu.c select.c share.c tally.c grow/group.c seeding/spans.c)
+  balance.c build.c clusters.c cpu.c select.c share.c tally.c
+  grow/group.c reader/repeats.c seeding/mirror.c seeding/spans.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

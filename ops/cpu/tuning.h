@@ -70,6 +70,12 @@
 /* A shorter chunk keeps no cache: a tile's padding would outweigh it. */
 #define LEAST_CACHED_ROWS 256
 
+/* A chunk of this many rows is searched for repeats, in a sample of this many times the root of its
+ * length. Its distinct rows stand for it if they have this many copies on average. */
+#define LEAST_REPEATED_ROWS 32768
+#define REPEAT_SAMPLING 4
+#define LEAST_COPIES 4
+
 /* A reader decodes at least this many coordinates at a time. */
 #define READING_ROOM 2048
 #define BATCH_ROWS 16

@@ -59,14 +59,20 @@ TEST_CASE("coarse: rounding errors that all point the same way") {
     }
     SECTION("in the centroids, of which the first shrinks by 0.2% and the second grows") {
         p.rows = table(p.n, p.d, [](int64_t i, int64_t j) {
-            return i % 31 == 0 ? 0 : j < 8 ? 100 : j < 15 ? 100 + (i >> (j - 8)) % 2 : 0;
+            return i % 31 == 0 ? 0 : j < 8 ? 100 : j < 15 ? 106 + (i >> (j - 8)) % 2 : 0;
         });
         p.start = table(p.k, p.d, [](int64_t c, int64_t j) {
             return c == 0   ? (j < 8) * 100.0
-                   : c == 1 ? (j >= 8 && j < 15) * 132.0
+                   : c == 1 ? (j >= 8 && j < 15) * 107.0
                             : -(j == 20) * 900;
         });
         p.narrow = KM_INT8;
+        compare_coarsely(p, call::predict);
+
+        // The second moves to 5 and 34. Their least block and place meet in 2, which has no slack.
+        for (int64_t c : {5, 34})
+            std::copy_n(&p.start[p.d], p.d, &p.start[c * p.d]);
+        std::fill_n(&p.start[p.d], 2 * p.d, 0);
     }
     compare_coarsely(p, call::predict);
 }

@@ -161,3 +161,35 @@ TEST_CASE("each route is named, and takes no more memory than the engine says") 
         CHECK(on.ws.peak <= needs.fixed + p.n * needs.each_row);
     }
 }
+
+TEST_CASE("rows that repeat are worked out once") {
+    // `rare` of every 64 rows are all different, which the sample may or may not show.
+    const auto repeating = [](int64_t d, int64_t k, int64_t distinct, int64_t rare = 0) {
+        problem p = noise(32768 + 5, d, k);
+        for (int64_t i = distinct * d; i < p.n * d; i++)
+            if (i / d % 64 >= rare)
+                p.rows[i] = p.rows[i / d * 7919 % distinct * d + i % d];
+        p.options.max_iter = 2;
+        p.options.trials = 2;
+        return p;
+    };
+    problem p = repeating(3, 7, 1500, 1);
+    SECTION("short rows, with a gap between them") {
+        p = narrowed(p, KM_UINT8);
+        p.padding = 1;
+    }
+    SECTION("weighted, on the sphere") {
+        p = weighted(started(repeating(5, 3, 300)));
+        p.options.metric = KM_METRIC_COSINE;
+    }
+    SECTION("fewer distinct rows than clusters") {
+        p = repeating(1, 8, 6);
+    }
+    SECTION("in the tree") {
+        p = started(repeating(1, 48, 700));
+    }
+    SECTION("more distinct rows than the sample shows") {
+        p = started(repeating(2, 2, 400, 17));
+    }
+    compare_as<float>(p);
+}

@@ -1,6 +1,7 @@
 /* assign and aggregate in one pass: what is kept between passes, and which route a pass takes. */
 #include "ops/cpu/assign/bisectors.h"
 #include "ops/cpu/assign/boxes.h"
+#include "ops/cpu/assign/copies.h"
 #include "ops/cpu/assign/descent.h"
 #include "ops/cpu/assign/in_order.h"
 #include "ops/cpu/assign/rings.h"
@@ -21,8 +22,9 @@ typedef struct assigner {
     thread_sums sums;
 } assigner;
 
-/* A chunk's cache. */
+/* A chunk's cache. Where its rows repeat, all but the first field are about the distinct ones. */
 typedef struct chunk_cache {
+    repeats same;
     int64_t epoch;  /* that of the labels and margins; 0 for none */
     int64_t ranked; /* the rows that margins did not skip in the last pass, or would not have */
     float *margins; /* [n], or null */
@@ -158,7 +160,7 @@ static worker *new_worker(const km_model *model, const km_chunk *chunk, const ch
                   .decay = cache->epoch ? shared->decay : NULL,
                   .skips = cache->epoch && cache->has_margins,
                   .is_coarse = shared->coarse.words != NULL,
-                  .moves = {model, chunk, &w->rows, shared->sums}};
+                  .moves = {model, chunk, &w->rows, shared->sums, cache->same.copies}};
     if (w->is_coarse)
         w->batch = (coarse_batch){&shared->coarse, .room = part_of(shared->coarse.rooms, member)};
     return w;
@@ -262,10 +264,15 @@ static chunk_cache *new_cache(const km_model *model, const km_chunk *chunk) {
     chunk_cache *cache = km_alloc_host(model->ws, sizeof *cache);
     if (!cache)
         return NULL;
+    cache->same = km_cpu_find_repeats(model, chunk);
+    if (cache->same.of) {
+        chunk = &cache->same.distinct;
+        cache->same.distinct.labels = km_alloc(model->ws, chunk->n * 4);
+    }
     cache->margins = km_alloc(model->ws, chunk->n * 4);
     if (first_filter(model->d) == PRODUCT_FILTER)
         cache->copy = alloc_copy(model, chunk);
-    cache->in_tree = has_tree(model);
+    cache->in_tree = has_tree(model) && chunk->n >= LEAST_CACHED_ROWS;
     return cache;
 }
 
@@ -281,6 +288,7 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
     needs.each_row =
         4 + (first_filter(model->d) == PRODUCT_FILTER ? copy_bytes(rows, model->d) : 0);
     needs.fixed += model->k * 4 + panel_bytes(model, model->k) + TILE_ROWS * needs.each_row;
+    needs.each_row += repeats_bytes(model);
     if (has_coarse_filter(model))
         needs.fixed += coarse_bytes(model);
     if (is_boxed(model))
@@ -292,6 +300,15 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
         needs.each_row += tree_needs(model).each_row;
     }
     return needs;
+}
+
+static void assign_distinct(km_model *model, const km_chunk *chunk, chunk_cache *cache) {
+    const assigner *shared = model->scratch;
+    km_model own = *model;
+    own.sums = chunk->rows.weights ? NULL : model->sums;
+    run_pass(&own, &cache->same.distinct, cache);
+    model->route = own.route;
+    label_copies(model, chunk, &cache->same, shared->reading_rooms, shared->sums);
 }
 
 static void assign(km_model *model, km_chunk *chunk) {
@@ -307,10 +324,15 @@ static void assign(km_model *model, km_chunk *chunk) {
     follow_centroids(model, shared);
     if (model->fresh || cache->epoch < shared->epoch - 1)
         cache->epoch = 0;
+    const km_chunk *ranked = cache->same.of ? &cache->same.distinct : chunk;
     if (cache->in_tree && !cache->epoch)
-        cache->in_tree = prepare_tree(model, chunk, shared, &cache->tree);
-    if (km_ok(model->ws) && cache->epoch != shared->epoch)
-        run_pass(model, chunk, cache);
+        cache->in_tree = prepare_tree(model, ranked, shared, &cache->tree);
+    if (km_ok(model->ws) && cache->epoch != shared->epoch) {
+        if (cache->same.of)
+            assign_distinct(model, chunk, cache);
+        else
+            run_pass(model, chunk, cache);
+    }
     cache->epoch = shared->epoch;
 }
 

@@ -32,6 +32,19 @@ KM_FN int64_t *touch_sums(const km_model *model, const thread_sums *own, int mem
     return sums;
 }
 
+/* The digits of the two ways differ, but a row always takes the same one. */
+static void add_copies(const km_model *model, const void *point, int64_t copies, int64_t *sums) {
+    km_add_point(&model->layout, km_point_of(model->type, point), copies, sums);
+}
+
+static void move_copies(mover *m, int at, const void *point) {
+    int64_t copies = m->copies[m->row[at]];
+    if (!m->model->fresh)
+        add_copies(m->model, point, -copies,
+                   touch_sums(m->model, &m->sums, m->rows->member, m->from[at]));
+    add_copies(m->model, point, copies, touch_sums(m->model, &m->sums, m->rows->member, m->to[at]));
+}
+
 void make_moves(mover *m) {
     const km_model *model = m->model;
     const double *weights = m->chunk->rows.weights;
@@ -40,6 +53,10 @@ void make_moves(mover *m) {
         const void *point = read_listed(m->rows, m->row, m->count, at);
         const double *weight = weights ? weights + m->row[at] : NULL;
         m->chunk->labels[m->row[at]] = m->to[at];
+        if (m->copies && m->copies[m->row[at]] > 1) {
+            move_copies(m, at, point);
+            continue;
+        }
         if (!model->fresh)
             add_point(&model->layout, model->type, point, weight, -1,
                       touch_sums(model, &m->sums, member, m->from[at]));

@@ -21,6 +21,7 @@ typedef struct mover {
     const km_chunk *chunk;
     const reader *rows;
     thread_sums sums;
+    const int32_t *copies; /* [n] how many unweighted rows each stands for, or null */
     int count;
     int32_t row[QUEUED_MOVES], from[QUEUED_MOVES], to[QUEUED_MOVES];
 } mover;

@@ -1,5 +1,6 @@
 #include "ops/cpu/seeding/rounds.h"
 
+#include "ops/cpu/seeding/mirror.h"
 #include "ops/cpu/seeding/trials.h"
 #include "ops/cpu/vector/distance.h"
 
@@ -35,10 +36,12 @@ void lower_spans(const km_model *model, const km_chunk *chunk, per_thread readin
 
 /* What is kept in the chunk's cache from one call to the next. */
 typedef struct seeder {
-    trial_set trials;
-    int64_t last;    /* the last row that `nearest` and `spans` cover, or -1 */
-    int64_t rounds;  /* asked for so far */
-    km_exact *spans; /* [span_count] */
+    const km_chunk *chunk;
+    mirror mirror;
+    trial_set trials; /* on the chunk, or on its distinct rows */
+    int64_t last;     /* the last row that `nearest` and `spans` cover, or -1 */
+    int64_t rounds;   /* asked for so far */
+    km_exact *spans;  /* of the trials' rows */
     km_exact *prefix;
 
     /* What the trial that was tried last would make of them. */
@@ -47,24 +50,35 @@ typedef struct seeder {
     km_exact *tried_spans, potential;
 } seeder;
 
-static seeder *new_seeder(const km_model *model, const km_chunk *chunk, int64_t trials) {
+static seeder *new_seeder(const km_model *model, const km_chunk *chunk, int64_t trials,
+                          int64_t steps) {
     km_workspace *ws = model->ws;
     seeder *s = km_alloc_host(ws, sizeof *s);
     if (!s)
         return NULL;
+    s->prefix = alloc_spans(model, chunk);
+    if (chunk->keeps_cache && steps >= LEAST_COPIED_ROUNDS)
+        s->mirror = km_cpu_new_mirror(model, chunk);
+    if (s->mirror.same.of)
+        chunk = &s->mirror.same.distinct;
     s->trials = alloc_trials(model, chunk, trials);
+    s->trials.copies = s->mirror.same.copies;
     s->last = -1;
     s->spans = alloc_spans(model, chunk);
-    s->prefix = alloc_spans(model, chunk);
     s->lowered = km_alloc(ws, chunk->n * (int64_t)sizeof(double));
     s->tried_spans = alloc_spans(model, chunk);
     return s;
 }
 
+/* Those of all the chunk's rows. */
+static km_exact *drawn_spans(const seeder *s) {
+    return s->mirror.same.of ? s->mirror.spans : s->spans;
+}
+
 /* Reads a row into the model's room for trial t's centre. */
 static const void *read_centre(const seeder *s, int64_t row, int64_t t, int member) {
     const km_model *model = s->trials.model;
-    reader r = trial_reader(&s->trials, member);
+    reader r = reader_of(model, &s->chunk->rows, s->trials.reading_rooms, member);
     return memcpy(km_centroid(model, model->centroids, t), read_row(&r, row),
                   (size_t)(model->d * km_type_bytes(model->type)));
 }
@@ -80,7 +94,7 @@ static void draw_turn(void *state, const turn *own) {
     const draw_job *job = state;
     for (int64_t t = own->begin; t < own->end; t++) {
         km_exact target = km_exact_fraction(job->total, job->draws[t]);
-        job->rows[t] = km_cpu_locate_row(job->seeder->trials.chunk, job->seeder->prefix, &target);
+        job->rows[t] = km_cpu_locate_row(job->seeder->chunk, job->seeder->prefix, &target);
         read_centre(job->seeder, job->rows[t], t, own->member);
     }
 }
@@ -142,13 +156,17 @@ static void accept_turn(void *state, const turn *own) {
         int count = list_rows(&s->trials, s->tried, span, row);
         for (int r = 0; r < count; r++)
             s->trials.chunk->nearest[row[r]] = s->lowered[row[r]];
+        for (int r = 0; s->mirror.fell && r < count; r++)
+            s->mirror.fell[row[r]] = true;
     }
 }
 
 static void accept_trial(seeder *s, km_chunk *chunk, int64_t t) {
     if (s->tried != t)
         try_centre(s, t);
-    km_cpu_share(s->trials.model->ws, span_pass(chunk, 1), accept_turn, s);
+    km_cpu_share(s->trials.model->ws, span_pass(s->trials.chunk, 1), accept_turn, s);
+    if (s->mirror.same.of)
+        km_cpu_lower_copies(s->trials.model->ws, &s->mirror, chunk);
     km_exact *old = s->spans;
     s->spans = s->tried_spans;
     s->tried_spans = old;
@@ -159,7 +177,7 @@ static int64_t next_centre(seeder *s, km_chunk *chunk, const double *draws) {
     const km_model *model = s->trials.model;
     if (!km_ok(model->ws))
         return -1;
-    km_cpu_sum_prefixes(s->spans, span_count(chunk), s->prefix);
+    km_cpu_sum_prefixes(drawn_spans(s), span_count(chunk), s->prefix);
     km_exact total = carried(s->prefix[span_count(chunk)]);
     if (km_exact_length(&total) == 0)
         return -1;
@@ -175,18 +193,22 @@ static int64_t next_centre(seeder *s, km_chunk *chunk, const double *draws) {
 
 int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
                     int64_t steps, int64_t *picks) {
-    seeder *s = chunk->cache ? chunk->cache : new_seeder(model, chunk, trials);
+    seeder *s = chunk->cache ? chunk->cache : new_seeder(model, chunk, trials, steps);
     if (!km_ok(model->ws))
         return 0;
     if (chunk->keeps_cache)
         chunk->cache = s;
+    s->chunk = chunk;
     s->rounds += steps;
     if (chunk->keeps_cache && !s->trials.copy.tiles && s->rounds >= LEAST_COPIED_ROUNDS &&
         model->d <= MOST_FILTERED_D)
-        s->trials.copy = alloc_copy(model, chunk);
-    if (s->last != picks[0])
+        s->trials.copy = alloc_copy(model, s->trials.chunk);
+    if (s->last != picks[0]) {
         lower_spans(model, chunk, s->trials.reading_rooms, read_centre(s, picks[0], 0, 0),
-                    s->spans);
+                    drawn_spans(s));
+        if (s->mirror.same.of && km_ok(model->ws))
+            km_cpu_reflect(&s->mirror, chunk, s->spans);
+    }
     for (int64_t step = 0; step < steps; step++) {
         s->last = next_centre(s, chunk, draws + step * trials);
         if (s->last < 0)

@@ -1,5 +1,6 @@
 /* The stages of greedy k-means++. Those here are the parts of a round, for data in many chunks or
  * ranks. */
+#include "ops/cpu/reader/repeats.h"
 #include "ops/cpu/seeding/rounds.h"
 #include "ops/cpu/seeding/trials.h"
 #include "ops/cpu/stages.h"
@@ -68,7 +69,7 @@ km_needs seeding_needs(const km_model *model, const km_rows *rows) {
     int64_t spans = 5 * sizeof(km_exact), copy = copy_bytes(rows, model->d);
     return (km_needs){2 * (trials.fixed + spans) + TILE_ROWS * copy,
                       2 * trials.each_row + km_ceil_div(spans, SPAN_ROWS) + copy +
-                          (int64_t)sizeof(double)};
+                          repeats_bytes(model) + (int64_t)sizeof(double)};
 }
 
 void seeding_stages(km_stages *stages) {

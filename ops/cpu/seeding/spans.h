@@ -26,6 +26,13 @@ KM_FN void take_cells(km_exact *sum, const km_exact *less) {
         sum->digit[t] -= less->digit[t];
 }
 
+/* km_exact_add, that many times. */
+KM_FN void add_times(km_exact *sum, double value, int32_t times) {
+    km_parts term = km_parts_of(value);
+    for (int first = km_exact_place(term), place = first; place < first + 3; place++)
+        sum->digit[place] += km_exact_digit(term, place) * (uint64_t)times;
+}
+
 KM_FN km_exact carried(km_exact sum) {
     km_exact_carry(&sum);
     return sum;

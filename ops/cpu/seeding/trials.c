@@ -144,8 +144,13 @@ KM_FN void try_rows(const trial_set *set, const reader *r, int64_t t, int64_t sp
         int64_t i = row[at];
         double distance = exact_distance(r->type, read_listed(r, row, count, at), centre, r->d);
         double nearest = KM_MIN(distance, chunk.nearest[i]);
-        km_exact_add(&before, km_weighted(chunk.rows.weights, i, chunk.nearest[i]));
-        km_exact_add(sum, km_weighted(chunk.rows.weights, i, nearest));
+        if (set->copies) {
+            add_times(&before, chunk.nearest[i], set->copies[i]);
+            add_times(sum, nearest, set->copies[i]);
+        } else {
+            km_exact_add(&before, km_weighted(chunk.rows.weights, i, chunk.nearest[i]));
+            km_exact_add(sum, km_weighted(chunk.rows.weights, i, nearest));
+        }
         if (lowered)
             lowered[i] = nearest;
     }

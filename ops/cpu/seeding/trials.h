@@ -15,7 +15,8 @@ typedef struct trial_set {
     per_thread reading_rooms;
     panel panel;
     packed_copy copy;
-    uint32_t *rows;                  /* [count][tiles] those that the centre might bring nearer */
+    const int32_t *copies; /* or null. The weights then count copies, whose terms are not rounded */
+    uint32_t *rows;        /* [count][tiles] those that the centre might bring nearer */
     double most_gain[KM_MAX_TRIALS]; /* at least the fall of the total, or NaN */
 } trial_set;
 

@@ -1,0 +1,12 @@
+/* After a pass over the distinct rows of a chunk, their labels go to all their copies. */
+#ifndef KM_OPS_CPU_ASSIGN_COPIES_H
+#define KM_OPS_CPU_ASSIGN_COPIES_H
+
+#include "ops/cpu/assign/moves.h"
+#include "ops/cpu/reader/repeats.h"
+
+/* Unweighted copies have moved between the sums together, in that pass. Weighted ones move here. */
+void label_copies(const km_model *model, const km_chunk *chunk, const repeats *same,
+                  per_thread reading_rooms, thread_sums sums) IN_BUILD(label_copies);
+
+#endif
