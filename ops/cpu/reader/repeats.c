@@ -9,9 +9,9 @@ typedef struct row_set {
     km_rows rows;
     int64_t pitch, bytes; /* from one stored row to the next, and of one */
     int64_t most, mask;
-    atomic_int *slots;  /* [mask + 1] one more than a distinct row's number, or 0 */
-    atomic_int *copies; /* [most] */
-    int32_t *picks;     /* [most] */
+    atomic_int *slots; /* [mask + 1] one more than a distinct row's number, or 0 */
+    int32_t *copies;   /* [most] */
+    int32_t *picks;    /* [most] */
     int32_t *of;
     _Alignas(64) atomic_int count; /* over `most` when the set has overflowed */
 } row_set;
@@ -20,14 +20,18 @@ typedef struct row_set {
 static bool alloc_row_set(row_set *set, const km_model *model, const km_rows *rows, int64_t most) {
     int64_t size = km_type_bytes(rows->type), slots = INT64_C(2)
                                                       << km_bit_length((uint64_t)most - 1);
-    atomic_int *memory = km_try_alloc(model->ws, (slots + 2 * most) * 4);
+    int32_t *memory = (int32_t *)km_cpu_try_alloc_large(model->ws, (slots + 2 * most) * 4);
     if (!memory)
         return false;
     km_fill(model->ws, memory, 0, (slots + most) * 4);
-    *set = (row_set){*rows,           rows->stride * size,
-                     model->d * size, most,
-                     slots - 1,       memory,
-                     memory + slots,  .picks = (int32_t *)(memory + slots + most)};
+    *set = (row_set){.rows = *rows,
+                     .pitch = rows->stride * size,
+                     .bytes = model->d * size,
+                     .most = most,
+                     .mask = slots - 1,
+                     .slots = (atomic_int *)memory,
+                     .copies = memory + slots,
+                     .picks = memory + slots + most};
     return true;
 }
 
@@ -49,13 +53,18 @@ KM_FN bool are_equal(const unsigned char *a, const unsigned char *b, int64_t byt
     return bytes <= 8 ? word_at(a, bytes) == word_at(b, bytes) : !memcmp(a, b, (size_t)bytes);
 }
 
+KM_FN uint64_t hash_of(const row_set *set, int64_t i) {
+    const unsigned char *row = bytes_of(set, km_stored_row(&set->rows, i));
+    uint64_t hash = 0;
+    for (int64_t at = 0; at < set->bytes; at += 8)
+        hash = km_mix(hash, word_at(row + at, set->bytes - at));
+    return hash;
+}
+
 /* The number of the distinct row that stands for row i, or -1 when the set is full. */
-KM_FN int32_t find_or_add(row_set *set, int64_t i) {
+KM_FN int32_t find_or_add(row_set *set, int64_t i, uint64_t hash) {
     int64_t stored = km_stored_row(&set->rows, i), bytes = set->bytes;
     const unsigned char *row = bytes_of(set, stored);
-    uint64_t hash = 0;
-    for (int64_t at = 0; at < bytes; at += 8)
-        hash = km_mix(hash, word_at(row + at, bytes - at));
     for (;; hash++) {
         atomic_int *slot = &set->slots[hash & (uint64_t)set->mask];
         int32_t found = *slot;
@@ -80,8 +89,10 @@ static bool seems_to_repeat(const km_model *model, const km_chunk *chunk) {
     row_set set;
     if (!alloc_row_set(&set, model, &chunk->rows, samples))
         return false;
-    for (int64_t s = 0; s < samples; s++)
-        set.copies[find_or_add(&set, (int64_t)(km_draw(0, s) * (double)chunk->n))]++;
+    for (int64_t s = 0; s < samples; s++) {
+        int64_t i = (int64_t)(km_draw(0, s) * (double)chunk->n);
+        set.copies[find_or_add(&set, i, hash_of(&set, i))]++;
+    }
     for (int64_t number = 0; number < set.count; number++) {
         once += set.copies[number] == 1;
         twice += set.copies[number] == 2;
@@ -90,27 +101,57 @@ static bool seems_to_repeat(const km_model *model, const km_chunk *chunk) {
     return (set.count + once * once / (2 * twice + 2)) * 2 * LEAST_COPIES <= chunk->n;
 }
 
-/* Copies are counted in a small cache first, or the threads would queue for the common rows. */
+/* A look-up is three loads in a chain, so a group of rows takes each of them together. */
 static void repeats_turn(void *state, const turn *own) {
-    enum { CACHED = 1024 };
+    enum { GROUP = 64 };
     row_set *set = state;
-    int32_t cached[CACHED] = {0}, copies[CACHED] = {0};
-    if (set->count > set->most)
-        return;
-    for (int64_t i = own->begin; i < own->end; i++) {
-        int32_t number = set->of[i] = find_or_add(set, i), place = number % CACHED;
-        if (number < 0)
-            return;
-        if (cached[place] != number && copies[place]) {
-            set->copies[cached[place]] += copies[place];
-            copies[place] = 0;
+    for (int64_t first = own->begin; first < own->end && set->count <= set->most; first += GROUP) {
+        int64_t count = KM_MIN(own->end - first, GROUP);
+        uint64_t hash[GROUP];
+        for (int64_t at = 0; at < count; at++) {
+            hash[at] = hash_of(set, first + at);
+            __builtin_prefetch(&set->slots[hash[at] & (uint64_t)set->mask]);
         }
-        cached[place] = number;
-        copies[place]++;
+        for (int64_t at = 0; at < count; at++) {
+            int32_t found = set->slots[hash[at] & (uint64_t)set->mask];
+            if (found)
+                __builtin_prefetch(bytes_of(set, set->picks[found - 1]));
+        }
+        for (int64_t at = 0; at < count; at++)
+            set->of[first + at] = find_or_add(set, first + at, hash[at]);
     }
-    for (int place = 0; place < CACHED; place++)
-        if (copies[place])
-            set->copies[cached[place]] += copies[place];
+}
+
+typedef struct copy_count {
+    const row_set *set;
+    int64_t length; /* of a turn */
+} copy_count;
+
+/* Each turn counts in its own part of the slots, which have done their work. */
+static void count_turn(void *state, const turn *own) {
+    const copy_count *job = state;
+    const row_set *set = job->set;
+    int64_t count = set->count;
+    int32_t *copies = (int32_t *)set->slots + own->begin / job->length * count;
+    memset(copies, 0, (size_t)count * sizeof *copies);
+    for (int64_t i = own->begin; i < own->end; i++)
+        copies[set->of[i]]++;
+    km_cpu_lock(own);
+    for (int64_t number = 0; number < count; number++)
+        set->copies[number] += copies[number];
+    km_cpu_unlock(own);
+}
+
+/* False when the distinct rows are too many. */
+static bool fill_row_set(row_set *set, const km_model *model, const km_chunk *chunk) {
+    km_workspace *ws = model->ws;
+    km_cpu_share(ws, row_pass(model, chunk), repeats_turn, set);
+    if (!km_ok(ws) || set->count > set->most)
+        return false;
+    int64_t length = km_ceil_div(chunk->n, KM_MIN(ws->threads, set->mask / set->count));
+    km_cpu_share(ws, (workload){chunk->n, 2, .length = length}, count_turn,
+                 &(copy_count){set, length});
+    return km_ok(ws);
 }
 
 repeats km_cpu_find_repeats(const km_model *model, const km_chunk *chunk) {
@@ -122,12 +163,11 @@ repeats km_cpu_find_repeats(const km_model *model, const km_chunk *chunk) {
     row_set set;
     if (of && alloc_row_set(&set, model, &chunk->rows, chunk->n / LEAST_COPIES)) {
         set.of = of;
-        km_cpu_share(ws, row_pass(model, chunk), repeats_turn, &set);
-        set.rows.picks = set.picks;
-        set.rows.weights = NULL;
-        if (km_ok(ws) && set.count <= set.most)
-            return (repeats){
-                {.rows = set.rows, .n = set.count, .keeps_cache = true}, (int32_t *)set.copies, of};
+        km_rows picked = chunk->rows;
+        picked.picks = set.picks;
+        picked.weights = NULL;
+        if (fill_row_set(&set, model, chunk))
+            return (repeats){{.rows = picked, .n = set.count}, set.copies, of};
     }
     km_release(ws, mark);
     return (repeats){.of = NULL};
