@@ -12,9 +12,9 @@ static bool has_amx;
 
 /* Only once, since a virtual machine traps the instruction. */
 static void detect_amx(void) {
-    enum { BF16_AND_TILES = 1 << 22 | 1 << 24 };
+    enum { FEATURES = 1 << 22 | 1 << 24 | 1 << 25 }; /* bfloat16, tiles and int8 */
     unsigned a = 0, b = 0, c = 0, d = 0;
-    has_amx = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & BF16_AND_TILES) == BF16_AND_TILES;
+    has_amx = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & FEATURES) == FEATURES;
 }
 #endif
 

@@ -18,6 +18,12 @@
 #define COARSE_TILES 8
 #define COARSE_BAND_BYTES 196608
 
+/* The trainer's products take AMX for at least this many centroids, and this many of their bytes.
+ * They gather this many steps of a block at a time. */
+#define LEAST_AMX_BUDS 16
+#define LEAST_AMX_BYTES 4096
+#define GATHERED_STEPS 6
+
 /* Up to this d, assign uses the direct filter and keeps no copy of the points. */
 #define MOST_DIRECT_D 4
 

@@ -89,5 +89,5 @@ TEST_CASE("coarse: repeated centroids, and rows and centroids with no bound") {
 }
 
 TEST_CASE("coarse: tight clusters far apart, which it hands to a finer filter") {
-    compare_coarsely(started(blobs(1300, 64, 256, 3, 20)), call::predict, "product");
+    compare_coarsely(started(blobs(1300, 64, 256, 3, 8)), call::predict, "product");
 }

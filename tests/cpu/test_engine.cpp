@@ -193,3 +193,16 @@ TEST_CASE("rows that repeat are worked out once") {
     }
     compare_as<float>(p);
 }
+
+TEST_CASE("rows that repeat need no copy of their own") {
+    problem p = {32768, 16, 2};
+    p.rows = table(p.n, p.d, [](int64_t i, int64_t j) { return i % 500 * (j + 1); });
+    p.options.max_iter = 1;
+    const auto bytes = [&] {
+        return run<float>(started(p), call::fit, KM_ENGINE_FUSED, 2).report.device_bytes;
+    };
+    const int64_t repeated = bytes();
+    for (int64_t i = 0; i < p.n; i++)
+        p.rows[i * p.d] = static_cast<double>(i);
+    CHECK(repeated < bytes() - p.n * p.d);
+}

@@ -1,5 +1,7 @@
 #include "ops/cpu/grow/products.h"
 
+#include "ops/cpu/vector/amx.h"
+
 typedef struct bud_panel_job {
     const km_growth *growth;
     bud_panel *p;
@@ -25,8 +27,13 @@ static void bud_panel_turn(void *state, const turn *own) {
     }
 }
 
+static bool repays_amx(int64_t buds, int64_t width) {
+    return buds >= LEAST_AMX_BUDS && buds * width >= LEAST_AMX_BYTES;
+}
+
 bud_panel new_bud_panel(km_workspace *ws, const km_growth *growth) {
     bud_panel p = {.vnni = WIDTH == 16 && km_cpu_chosen_build() >= KM_CPU_VNNI};
+    p.amx = p.vnni && repays_amx(growth->k, growth->width) && km_cpu_claim_amx();
     p.words = growth->width / (p.vnni ? 4 : 2);
     p.table = p.vnni ? (void *)growth->centroids : km_alloc(ws, growth->k * p.words * 4);
     p.starts = km_alloc(ws, growth->k * 4);
@@ -73,6 +80,12 @@ KM_FN vint add_word(bool vnni, vint sum, vint codes, vint word) {
     return v_dot(sum, codes, word);
 }
 
+KM_FN void keep_closer(closest_lanes *best, int v, vint closeness, vint bud) {
+    vint wins = closeness > best->closeness[v];
+    best->closeness[v] = (wins & closeness) | (~wins & best->closeness[v]);
+    best->bud[v] = (wins & bud) | (~wins & best->bud[v]);
+}
+
 /* The last block repeats its last bud, which cannot win again. */
 KM_FN void meet_buds(bool vnni, int vectors, int at_once, const bud_panel *p, const vint *tile,
                      const int32_t *buds, int64_t count, closest_lanes *best) {
@@ -100,11 +113,8 @@ KM_FN void meet_buds(bool vnni, int vectors, int at_once, const bud_panel *p, co
         for (int b = 0; b < at_once; b++) {
             vint c = v_all_ints(buds[KM_MIN(first + b, count - 1)]);
             UNROLLED
-            for (int v = 0; v < vectors; v++) {
-                vint wins = sums[b][v] > best->closeness[v];
-                best->closeness[v] = (wins & sums[b][v]) | (~wins & best->closeness[v]);
-                best->bud[v] = (wins & c) | (~wins & best->bud[v]);
-            }
+            for (int v = 0; v < vectors; v++)
+                keep_closer(best, v, sums[b][v], c);
         }
     }
 }
@@ -119,13 +129,56 @@ KM_FN void meet_as(bool vnni, const bud_panel *p, const vint *tile, int rows,
         meet_buds(vnni, CODE_VECTORS, BUD_BLOCK, p, tile, buds, count, best);
 }
 
+#if WIDTH == 16
+/* AMX reads a matrix from evenly spaced rows, so up to TILE_ROWS buds are gathered first. */
+KM_FN void multiply_buds(const bud_panel *p, const vint *tile, const int32_t *buds, int64_t count,
+                         tile_floats sums[TILE_ROWS]) {
+    vint gathered[GATHERED_STEPS][TILE_ROWS];
+    amx_unit unit = {0};
+    amx_clear(&unit);
+    for (int64_t word = 0; word < p->words; word += GATHERED_STEPS * WIDTH) {
+        int64_t steps = KM_MIN((p->words - word) / WIDTH, GATHERED_STEPS);
+        for (int64_t b = 0; b < count; b++) {
+            const int32_t *centroid = p->table + buds[b] * p->words + word;
+            UNROLLED
+            for (int step = 0; step < GATHERED_STEPS; step++)
+                if (step < steps)
+                    gathered[step][b] = v_load_ints(centroid + step * WIDTH);
+        }
+        for (int64_t step = 0; step < steps; step++)
+            amx_byte_step(&unit, gathered[step], tile + (word + step * WIDTH) * CODE_VECTORS);
+    }
+    amx_store(&unit, sums);
+}
+
+KM_FN void meet_on_amx(const bud_panel *p, const vint *tile, const int32_t *buds, int64_t count,
+                       closest_lanes *best) {
+    amx_configure();
+    for (int64_t first = 0; first < count; first += TILE_ROWS) {
+        int64_t taken = KM_MIN(count - first, TILE_ROWS);
+        tile_floats sums[TILE_ROWS];
+        multiply_buds(p, tile, buds + first, taken, sums);
+        for (int64_t b = 0; b < taken; b++) {
+            int32_t c = buds[first + b];
+            EACH_VECTOR keep_closer(best, v, (vint)((vuint)sums[b][v] + (uint32_t)p->starts[c]),
+                                    v_all_ints(c));
+        }
+    }
+    amx_release();
+}
+#endif
+
 void find_closest(const bud_panel *p, const vint *tile, int rows, const int32_t *buds,
                   int64_t count, closest_lanes *best) {
     vint none = v_all_ints(KM_NO_CLOSENESS), nobody = v_all_ints(-1);
     closest_lanes found = {{none, none}, {nobody, nobody}};
-    if (WIDTH == 16 && p->vnni)
+#if WIDTH == 16
+    if (p->amx && repays_amx(count, 4 * p->words))
+        meet_on_amx(p, tile, buds, count, &found);
+    else if (p->vnni)
         meet_as(true, p, tile, rows, buds, count, &found);
     else
+#endif
         meet_as(false, p, tile, rows, buds, count, &found);
     *best = found;
 }

@@ -12,7 +12,7 @@ enum { CODE_VECTORS = 2, CODE_TILE = CODE_VECTORS * WIDTH, BUD_BLOCK = WIDTH == 
 
 /* The centroids as the products take them. */
 typedef struct bud_panel {
-    bool vnni;
+    bool vnni, amx;
     int64_t words;        /* of a code */
     const int32_t *table; /* [k][words] */
     int32_t *starts;      /* [k] what a product starts from, so that it ends as the closeness */

@@ -72,20 +72,27 @@ KM_FN void amx_clear(const amx_unit *unit) {
 }
 
 /* The centroids only pass through, so they are loaded with the hint that keeps the rows in L1. */
+#define AMX_STEP(product, centroids, rows)                                                         \
+    __asm__ volatile("tileloaddt1 (%0,%2), %%tmm4\n"                                               \
+                     "tileloadd (%1,%2,2), %%tmm6\n" product " %%tmm6, %%tmm4, %%tmm0\n"           \
+                     "tileloadd 64(%1,%2,2), %%tmm7\n" product " %%tmm7, %%tmm4, %%tmm1\n"         \
+                     "tileloaddt1 1024(%0,%2), %%tmm5\n" product                                   \
+                     " %%tmm6, %%tmm5, %%tmm2\n" product " %%tmm7, %%tmm5, %%tmm3"                 \
+                     :                                                                             \
+                     : "r"(centroids), "r"(rows), "r"(INT64_C(64))                                 \
+                     : "memory")
+
 KM_FN void amx_step(const amx_unit *unit, const vint centroids[TILE_ROWS],
                     const vint rows[WIDTH * TILE_VECTORS]) {
     (void)unit;
-    __asm__ volatile("tileloaddt1 (%0,%2), %%tmm4\n"
-                     "tileloadd (%1,%2,2), %%tmm6\n"
-                     "tdpbf16ps %%tmm6, %%tmm4, %%tmm0\n"
-                     "tileloadd 64(%1,%2,2), %%tmm7\n"
-                     "tdpbf16ps %%tmm7, %%tmm4, %%tmm1\n"
-                     "tileloaddt1 1024(%0,%2), %%tmm5\n"
-                     "tdpbf16ps %%tmm6, %%tmm5, %%tmm2\n"
-                     "tdpbf16ps %%tmm7, %%tmm5, %%tmm3"
-                     :
-                     : "r"(centroids), "r"(rows), "r"(INT64_C(64))
-                     : "memory");
+    AMX_STEP("tdpbf16ps", centroids, rows);
+}
+
+/* With int32 sums, for words of four bytes: signed in the centroids, and unsigned in the rows. */
+KM_FN void amx_byte_step(const amx_unit *unit, const vint centroids[TILE_ROWS],
+                         const vint rows[WIDTH * TILE_VECTORS]) {
+    (void)unit;
+    AMX_STEP("tdpbsud", centroids, rows);
 }
 
 KM_FN void amx_store(const amx_unit *unit, tile_floats sum[TILE_ROWS]) {
