@@ -264,7 +264,8 @@ static chunk_cache *new_cache(const km_model *model, const km_chunk *chunk) {
     chunk_cache *cache = km_alloc_host(model->ws, sizeof *cache);
     if (!cache)
         return NULL;
-    cache->same = km_cpu_find_repeats(model, chunk);
+    if (model->fresh) /* or the copies might have different labels */
+        cache->same = km_cpu_find_repeats(model, chunk);
     if (cache->same.of) {
         chunk = &cache->same.distinct;
         cache->same.distinct.labels = km_alloc(model->ws, chunk->n * 4);

@@ -21,7 +21,7 @@ static void bud_panel_turn(void *state, const turn *own) {
             /* Word by word, as a tile's bytes come apart: 0 with 2, and 1 with 3. */
             int16_t *restrict pairs = (int16_t *)job->p->table + c * width;
             for (int64_t j = 0; j < width; j++)
-                pairs[j] = centroid[(j & ~3) + (j & 1) * 2 + (j & 2) / 2];
+                pairs[j] = (int16_t)centroid[(j & ~3) + (j & 1) * 2 + (j & 2) / 2];
         }
         job->p->starts[c] = -job->growth->buds[c].bias - 128 * sum;
     }

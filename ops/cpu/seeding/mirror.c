@@ -37,8 +37,8 @@ static void mirror_turn(void *state, const turn *own) {
     const mirror_job *job = state;
     const mirror m = *job->mirror;
     double *nearest = job->chunk->nearest;
+    int32_t row[SPAN_ROWS] = {0};
     for (int64_t span = own->begin; span < own->end; span++) {
-        int32_t row[SPAN_ROWS];
         int64_t count = 0;
 #pragma GCC unroll 4
         for (int64_t i = span * SPAN_ROWS, end = span_end(job->chunk, span); i < end; i++) {
