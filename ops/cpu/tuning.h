@@ -1,5 +1,6 @@
 /* The CPU engine's sizes and thresholds. None changes a result. They were measured on AMD EPYCs,
- * Zen 3 with AVX2 and Zen 5 with AVX-512. */
+ * Zen 3 with AVX2 and Zen 5 with AVX-512. Those for AMX are counted from its instructions' rates.
+ */
 #ifndef KM_OPS_CPU_TUNING_H
 #define KM_OPS_CPU_TUNING_H
 
@@ -10,6 +11,19 @@
 
 /* From this k, the product filter's scores are ranked a block at a time. */
 #define LEAST_BLOCKED_K (3 * CENTROID_BLOCK)
+
+/* The coarse filter runs where the product filter would cost this many times as much, up to this
+ * d. It takes this many tiles against this many bytes of centroids at a time: both stay in L2. */
+#define COARSE_ADVANTAGE 1.5
+#define MOST_COARSE_D 4096
+#define COARSE_TILES 8
+#define COARSE_BAND_BYTES 196608
+
+/* The trainer's products take AMX for at least this many centroids, and this many of their bytes.
+ * They gather this many steps of a block at a time. */
+#define LEAST_AMX_BUDS 16
+#define LEAST_AMX_BYTES 4096
+#define GATHERED_STEPS 6
 
 /* Up to this d, assign uses the direct filter and keeps no copy of the points. */
 #define MOST_DIRECT_D 4
@@ -54,12 +68,20 @@
 /* k-means++ makes its int16 copy once it knows of this many rounds. */
 #define LEAST_COPIED_ROUNDS 5
 
-/* The origin is the mean of at most this many rows, at least this far apart. */
+/* The origin is the mean of at most this many rows, at least this far apart. Outliers are trimmed
+ * at most this often. */
 #define MOST_ORIGIN_ROWS 2048
 #define LEAST_ORIGIN_STEP 31
+#define MOST_ORIGIN_TRIMS 16
 
 /* A shorter chunk keeps no cache: a tile's padding would outweigh it. */
 #define LEAST_CACHED_ROWS 256
+
+/* A chunk of this many rows is searched for repeats, in a sample of this many times the root of its
+ * length. Its distinct rows stand for it if they have this many copies on average. */
+#define LEAST_REPEATED_ROWS 32768
+#define REPEAT_SAMPLING 4
+#define LEAST_COPIES 4
 
 /* A reader decodes at least this many coordinates at a time. */
 #define READING_ROOM 2048
@@ -79,7 +101,8 @@
 #define QUEUED_MOVES 16
 #define ROWS_AHEAD 8
 
-/* A thread judges the product filter once it has ranked this many rows in a pass. */
+/* A thread judges a filter once it has ranked this many rows in a pass. */
 #define PROBATION_ROWS 256
+#define COARSE_PROBATION_ROWS 1024
 
 #endif

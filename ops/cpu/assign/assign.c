@@ -1,6 +1,7 @@
 /* assign and aggregate in one pass: what is kept between passes, and which route a pass takes. */
 #include "ops/cpu/assign/bisectors.h"
 #include "ops/cpu/assign/boxes.h"
+#include "ops/cpu/assign/copies.h"
 #include "ops/cpu/assign/descent.h"
 #include "ops/cpu/assign/in_order.h"
 #include "ops/cpu/assign/rings.h"
@@ -13,6 +14,7 @@ typedef struct assigner {
     void *centroids; /* [k][d] as they are in this epoch */
     float *decay;    /* [k] of the margins, from the epoch before */
     panel panel;
+    coarse_panel coarse;
     per_thread candidates; /* uint32_t [k] */
     per_thread workers, reading_rooms, pruners, bisector_rooms;
     neighbours neighbours;
@@ -20,13 +22,15 @@ typedef struct assigner {
     thread_sums sums;
 } assigner;
 
-/* A chunk's cache. */
+/* A chunk's cache. Where its rows repeat, all but the first field are about the distinct ones. */
 typedef struct chunk_cache {
+    repeats same;
     int64_t epoch;  /* that of the labels and margins; 0 for none */
     int64_t ranked; /* the rows that margins did not skip in the last pass, or would not have */
     float *margins; /* [n], or null */
     packed_copy copy;
     tree tree;
+    bool was_coarse;  /* the coarse filter paid in the last pass that tried it */
     bool in_tree;     /* the next pass takes the tree */
     bool has_margins; /* a pass through the tree leaves none */
 } chunk_cache;
@@ -53,9 +57,10 @@ static bool has_tree(const km_model *model) {
 }
 
 /* Of a row that its margin leaves open, without rings or the tree. */
-static int64_t ranking_cost(const km_model *model) {
+static int64_t ranking_cost(const km_model *model, const chunk_cache *cache) {
     int64_t k = model->k, d = model->d;
     return is_boxed(model)                    ? box_cost(k, d)
+           : cache->was_coarse                ? coarse_cost(k, d) - packing_cost(d)
            : first_filter(d) == DIRECT_FILTER ? direct_cost(k, d)
                                               : product_cost(k, d) - packing_cost(d);
 }
@@ -72,8 +77,8 @@ static int64_t ring_turn(const worker *w, const chunk_cache *cache) {
     int64_t k = model->k, d = model->d;
     if (!cache->epoch || !has_rings(model, cache->ranked))
         return 0;
-    int64_t otherwise =
-        ranking_cost(model) - sorting_cost(d) - k * neighbour_list_cost(k, d) / cache->ranked;
+    int64_t otherwise = ranking_cost(model, cache) - sorting_cost(d) -
+                        k * neighbour_list_cost(k, d) / cache->ranked;
     if (otherwise <= direct_cost(1, d))
         return 0;
 
@@ -154,13 +159,16 @@ static worker *new_worker(const km_model *model, const km_chunk *chunk, const ch
                   .margins = cache->margins,
                   .decay = cache->epoch ? shared->decay : NULL,
                   .skips = cache->epoch && cache->has_margins,
-                  .moves = {model, chunk, &w->rows, shared->sums}};
+                  .is_coarse = shared->coarse.words != NULL,
+                  .moves = {model, chunk, &w->rows, shared->sums, cache->same.copies}};
+    if (w->is_coarse)
+        w->batch = (coarse_batch){&shared->coarse, .room = part_of(shared->coarse.rooms, member)};
     return w;
 }
 
-static const char *route_name(route taken, filter_kind kind) {
+static const char *route_name(route taken, filter_kind kind, bool is_coarse) {
     static const char *const names[] = {"exact", "direct", "boxes", "rings", "tree"};
-    return kind == PRODUCT_FILTER ? "product" : names[taken];
+    return kind == DIRECT_FILTER ? names[taken] : is_coarse ? "amx" : "product";
 }
 
 static void run_pass(km_model *model, const km_chunk *chunk, chunk_cache *cache) {
@@ -180,16 +188,20 @@ static void run_pass(km_model *model, const km_chunk *chunk, chunk_cache *cache)
         merge_thread_sums(model, shared->sums);
 
     int64_t ranked = 0, cycles = 0;
+    int coarse = 0;
     for (int member = 0; member < ws->threads; member++) {
         const worker *w = part_of(shared->workers, member);
         ranked += w->ranked + (int64_t)w->unskippable;
         cycles += w->cycles;
+        coarse += w->is_coarse && w->kind == PRODUCT_FILTER;
         kind = w->kind == DIRECT_FILTER ? DIRECT_FILTER : kind;
     }
-    model->route = route_name(p.route, kind);
+    model->route = route_name(p.route, kind, coarse == ws->threads);
+    if (p.route == IN_ORDER)
+        cache->was_coarse = 2 * coarse > ws->threads;
     cache->ranked = ranked;
     cache->has_margins = !cache->in_tree;
-    cache->in_tree &= cycles < ranked * (ranking_cost(model) + packing_cost(model->d));
+    cache->in_tree &= cycles < ranked * (ranking_cost(model, cache) + packing_cost(model->d));
     cache->copy.filled |= cache->copy.tiles && p.route == IN_ORDER;
 }
 
@@ -211,6 +223,8 @@ static assigner *new_assigner(const km_model *model, const km_chunk *chunk) {
         reader r = reader_of(model, &chunk->rows, shared->reading_rooms, 0);
         shared->panel = alloc_panel(model, model->k, &r, chunk->n);
     }
+    if (has_coarse_filter(model))
+        shared->coarse = alloc_coarse(model, &shared->panel);
     if (is_boxed(model))
         shared->pruners = alloc_per_thread(ws, pruner_bytes(model));
     return shared;
@@ -223,6 +237,8 @@ static void follow_centroids(const km_model *model, assigner *shared) {
         return;
     if (is_filtered(model)) {
         set_panel(&shared->panel, model, model->centroids);
+        if (shared->coarse.words)
+            set_coarse(&shared->coarse, model->ws);
         if (shared->epoch)
             set_decay(model, shared->centroids, shared->decay);
     }
@@ -248,10 +264,16 @@ static chunk_cache *new_cache(const km_model *model, const km_chunk *chunk) {
     chunk_cache *cache = km_alloc_host(model->ws, sizeof *cache);
     if (!cache)
         return NULL;
+    if (model->fresh) /* or the copies might have different labels */
+        cache->same = km_cpu_find_repeats(model, chunk);
+    if (cache->same.of) {
+        chunk = &cache->same.distinct;
+        cache->same.distinct.labels = km_alloc(model->ws, chunk->n * 4);
+    }
     cache->margins = km_alloc(model->ws, chunk->n * 4);
     if (first_filter(model->d) == PRODUCT_FILTER)
         cache->copy = alloc_copy(model, chunk);
-    cache->in_tree = has_tree(model);
+    cache->in_tree = has_tree(model) && chunk->n >= LEAST_CACHED_ROWS;
     return cache;
 }
 
@@ -267,6 +289,9 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
     needs.each_row =
         4 + (first_filter(model->d) == PRODUCT_FILTER ? copy_bytes(rows, model->d) : 0);
     needs.fixed += model->k * 4 + panel_bytes(model, model->k) + TILE_ROWS * needs.each_row;
+    needs.each_row += repeats_bytes(model);
+    if (has_coarse_filter(model))
+        needs.fixed += coarse_bytes(model);
     if (is_boxed(model))
         needs.fixed += per_thread_bytes(ws, pruner_bytes(model));
     if (has_rings(model, model->most_rows))
@@ -276,6 +301,15 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
         needs.each_row += tree_needs(model).each_row;
     }
     return needs;
+}
+
+static void assign_distinct(km_model *model, const km_chunk *chunk, chunk_cache *cache) {
+    const assigner *shared = model->scratch;
+    km_model own = *model;
+    own.sums = chunk->rows.weights ? NULL : model->sums;
+    run_pass(&own, &cache->same.distinct, cache);
+    model->route = own.route;
+    label_copies(model, chunk, &cache->same, shared->reading_rooms, shared->sums);
 }
 
 static void assign(km_model *model, km_chunk *chunk) {
@@ -291,10 +325,15 @@ static void assign(km_model *model, km_chunk *chunk) {
     follow_centroids(model, shared);
     if (model->fresh || cache->epoch < shared->epoch - 1)
         cache->epoch = 0;
+    const km_chunk *ranked = cache->same.of ? &cache->same.distinct : chunk;
     if (cache->in_tree && !cache->epoch)
-        cache->in_tree = prepare_tree(model, chunk, shared, &cache->tree);
-    if (km_ok(model->ws) && cache->epoch != shared->epoch)
-        run_pass(model, chunk, cache);
+        cache->in_tree = prepare_tree(model, ranked, shared, &cache->tree);
+    if (km_ok(model->ws) && cache->epoch != shared->epoch) {
+        if (cache->same.of)
+            assign_distinct(model, chunk, cache);
+        else
+            run_pass(model, chunk, cache);
+    }
     cache->epoch = shared->epoch;
 }
 
