@@ -62,6 +62,7 @@ struct km_ranked;
 
 struct km_grow_stages;    /* core/extras/grow.h */
 struct km_balance_stages; /* core/extras/balance.h */
+struct km_small_stages;   /* core/extras/small/batch.h */
 
 typedef struct km_stages {
     /* ---- An iteration ---- */
@@ -163,6 +164,7 @@ typedef struct km_stages {
 
     const struct km_grow_stages *grow;
     const struct km_balance_stages *balance;
+    const struct km_small_stages *small; /* optional */
 } km_stages;
 
 KM_FN void *km_centroid(const km_model *model, const void *centroids, int64_t c) {

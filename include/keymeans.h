@@ -148,10 +148,12 @@ typedef enum km_init {
 } km_init;
 
 typedef enum km_algorithm {
-    KM_ALGORITHM_AUTO = 0,  /* grow a large job, unless an option that only Lloyd has is set */
-    KM_ALGORITHM_LLOYD = 1, /* a start, then Lloyd's loop */
-    KM_ALGORITHM_GROW = 2   /* split clusters until there are k, while rows meet only the
-                               neighbours of their centroid: a lower error, much sooner */
+    KM_ALGORITHM_AUTO = 0,   /* grow a large job, and solve one with d = 1 and n * k <= 2^24, unless
+                                an option that only Lloyd has is set */
+    KM_ALGORITHM_LLOYD = 1,  /* a start, then Lloyd's loop */
+    KM_ALGORITHM_GROW = 2,   /* split clusters until there are k, while rows meet only the
+                                neighbours of their centroid: a lower error, much sooner */
+    KM_ALGORITHM_OPTIMAL = 3 /* for d = 1: the least inertia there is, with sorted centroids */
 } km_algorithm;
 
 /* A run also stops when no label changed, and at max_iter. */
@@ -331,7 +333,7 @@ KM_API km_status km_fit_minibatch(km_context *context, const km_points *points, 
                                   const km_options *options, km_minibatch *state, void *centroids,
                                   int32_t *labels);
 
-/* ---- Many problems of one shape ----------------------------------------------------------- */
+/* ---- Many problems at once ---------------------------------------------------------------- */
 
 typedef struct km_batch {
     size_t size;           /* sizeof(km_batch), so that the struct can grow */
@@ -340,10 +342,18 @@ typedef struct km_batch {
                               a (B, n, d) array; d for (n, B, d), whose row stride is B * d */
     int64_t weight_stride; /* the same for the weights; with 0 the problems share them */
     const uint64_t *seeds; /* in [B], on the host; NULL gives problem b the options' seed + b */
+
+    /* in [B], on the host, or NULL: problem b is only its first lengths[b] rows, from 0 to n. The
+     * rest may hold anything, and get the label -1 and the squared distance NaN. */
+    const int64_t *lengths;
+
+    /* [1] If not 0, a problem with fewer than k points of positive weight does not fail the call.
+     * Its report has the status, and its spare centroids repeat the last, or are 0 if all are. */
+    int64_t carries_on;
 } km_batch;
 
 static inline km_batch km_batch_of(int64_t count, int64_t stride) {
-    km_batch batch = {sizeof(km_batch), count, stride, 0, NULL};
+    km_batch batch = {sizeof(km_batch), count, stride, 0, NULL, NULL, 1};
     return batch;
 }
 
@@ -389,6 +399,7 @@ typedef struct km_report {
     int32_t refined;           /* 1 when the winning restart was refined */
 
     km_algorithm algorithm; /* that trained the winning restart; KM_ALGORITHM_AUTO when none did */
+    km_status status;       /* KM_ERROR_TOO_FEW for a problem that its batch carried on past */
 } km_report;
 
 /* The report of the context's last call, valid until its next one. Never NULL. */

@@ -12,6 +12,7 @@
 #endif
 
 #ifdef KM_HAVE_EXTRAS
+#include "core/extras/small/batch.h"
 #define KM_IF_EXTRAS(statement) statement
 #else
 #define KM_IF_EXTRAS(statement)
@@ -40,6 +41,7 @@ static bool cpu_stages(km_engine engine, km_stages *stages) {
 #endif
 #ifdef KM_HAVE_CPU_KERNELS
     km_cpu_fused_stages(stages);
+    KM_IF_EXTRAS(stages->small = &km_host_small_stages);
     return engine == KM_ENGINE_FUSED;
 #else
     return false;
@@ -59,8 +61,10 @@ static bool cuda_stages(km_engine engine, km_stages *stages) {
         km_cuda_basic_stages(stages);
     if (engine == KM_ENGINE_SHMEM)
         km_cuda_shmem_stages(stages);
-    if (engine == KM_ENGINE_FUSED)
+    if (engine == KM_ENGINE_FUSED) {
         km_cuda_fused_stages(stages);
+        KM_IF_EXTRAS(km_cuda_small_stages(stages));
+    }
     return stages->assign && engine != KM_ENGINE_SEQ;
 }
 

@@ -128,7 +128,7 @@ km_options km_read_options(km_workspace *ws, const km_options *given) {
     km_require_range(ws, "metric", options.metric, KM_METRIC_EUCLIDEAN, KM_METRIC_COSINE);
     km_require_range(ws, "engine", options.engine, KM_ENGINE_FUSED, KM_ENGINE_SHMEM);
     km_require_range(ws, "device", options.device, KM_DEVICE_AUTO, KM_DEVICE_CUDA);
-    km_require_range(ws, "algorithm", options.algorithm, KM_ALGORITHM_AUTO, KM_ALGORITHM_GROW);
+    km_require_range(ws, "algorithm", options.algorithm, KM_ALGORITHM_AUTO, KM_ALGORITHM_OPTIMAL);
     km_require_range(ws, "max_size", options.max_size, 0, INT64_MAX);
     km_require_real(ws, "effort", options.effort, 0.125, 64);
     km_require_real(ws, "balance", options.balance, 0, 1);

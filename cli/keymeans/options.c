@@ -70,7 +70,7 @@ static const option_row options[] = {
     {0, TRAINS, NULL, NULL, "Clustering"},
     {'k', FIT, "clusters", "K", "the number of clusters"},
     {'k', SWEEP, "clusters", "LIST", "the numbers to try, such as 2..12 or 4,8,16"},
-    {ALGORITHM, TRAINS, "algorithm", "NAME", "lloyd, grow, or auto, which grows a large job [auto]"},
+    {ALGORITHM, TRAINS, "algorithm", "NAME", "lloyd, grow (large jobs), optimal (one column) or auto [auto]"},
     {EFFORT, TRAINS, "effort", "X", "from 0.125 to 64: grow X times as long, for a lower error [1]"},
     {INIT, FIT, "init", "START", "kmeans++, random, scalable, or a file of centroids [kmeans++]"},
     {INIT, SWEEP, "init", "START", "kmeans++, random or scalable [kmeans++]"},
@@ -278,7 +278,7 @@ static bool apply_reading(km_table_options *reading, int id, const char *name, c
 static bool apply_library(km_options *library, int id, const char *name, const char *text,
                           km_io_error *error) {
     static const char *const metrics[] = {"euclidean", "cosine", NULL};
-    static const char *const algorithms[] = {"auto", "lloyd", "grow", NULL};
+    static const char *const algorithms[] = {"auto", "lloyd", "grow", "optimal", NULL};
     int choice = 0;
     switch (id) {
     case TRIALS:

@@ -78,6 +78,8 @@ static const char *algorithm_of(const job *work) {
     const km_report *report = km_last_report(work->context);
     if (report->algorithm == KM_ALGORITHM_GROW)
         return "grow";
+    if (report->algorithm == KM_ALGORITHM_OPTIMAL)
+        return "optimal";
     return report->algorithm == KM_ALGORITHM_LLOYD || report->iterations ? "lloyd" : NULL;
 }
 

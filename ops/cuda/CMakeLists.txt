@@ -8,7 +8,7 @@ add_library(km_cuda OBJECT
   fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras) # which the lab's archive lacks
   target_sources(km_cuda PRIVATE
-    extras/encode.cu extras/grow.cu extras/halves.cu extras/meet.cu extras/tiles.cu)
+    extras/encode.cu extras/grow.cu extras/halves.cu extras/meet.cu extras/small.cu extras/tiles.cu)
 endif()
 target_link_libraries(km_cuda PRIVATE km_flags ${km_libraries})
 

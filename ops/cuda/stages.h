@@ -14,7 +14,8 @@ void km_cuda_update_stages(km_stages *stages);
 void km_cuda_basic_stages(km_stages *stages);
 void km_cuda_shmem_stages(km_stages *stages);
 void km_cuda_fused_stages(km_stages *stages);
-void km_cuda_grow_stages(km_stages *stages); /* in extras/, for all three too */
+void km_cuda_grow_stages(km_stages *stages);  /* in extras/, for all three too */
+void km_cuda_small_stages(km_stages *stages); /* in extras/, for fused alone */
 
 #ifdef __cplusplus
 }

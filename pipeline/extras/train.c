@@ -6,6 +6,7 @@
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/grow/run.h"
 #include "pipeline/extras/kmeanspp.h"
+#include "pipeline/extras/optimum.h"
 #include "pipeline/extras/scalable.h"
 #include "pipeline/extras/select.h"
 #include "pipeline/extras/subset.h"
@@ -16,8 +17,8 @@ km_demand km_training_demand(const km_job *job, int64_t k) {
     /* Candidates are only scored, which takes no sums: about a third of a model. */
     return (km_demand){.centroids = KM_MAX(k + KM_BREATH_DEPTH, candidates / 3),
                        .other_rows = candidates + job->options.sample,
-.choice_bytes = km_choice_bytes(&job->options),
-.trained_k = k};
+                       .choice_bytes = km_choice_bytes(&job->options),
+                       .trained_k = k};
 }
 
 bool km_has_enough_points(km_data *data, int64_t k) {
@@ -49,6 +50,8 @@ void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows) {
 static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia) {
     km_job *job = data->job;
     km_workspace *ws = job->ws;
+    if (km_try_optimum(data, k, best))
+        return false;
     int64_t bytes = k * km_bytes_a_centroid(data);
     void *centroids = job->options.n_init > 1 ? km_alloc(ws, bytes) : best;
     int64_t *rows = km_alloc_host(ws, k * (int64_t)sizeof(int64_t));
@@ -107,4 +110,24 @@ km_exact km_train(km_data *data, int64_t k, void *best) {
     if (!km_cap_is_possible(data, k))
         return (km_exact){{0}};
     return km_balance(data, k, best, train_freely(data, k, best));
+}
+
+void km_task_fit_too_few(km_job *job, const km_request *request) {
+    km_data data;
+    if (!km_data_open(&data, job, &request->points, km_training_demand(job, request->k)))
+        return;
+    int64_t k = request->k, fitted = KM_MIN(data.weights.positive, k);
+    int64_t bytes = km_bytes_a_centroid(&data);
+    char *best = km_alloc(job->ws, k * bytes);
+    km_fill(job->ws, best, 0, k * bytes);
+    if (fitted && km_ok(job->ws))
+        train_freely(&data, fitted, best);
+    for (int64_t c = fitted; fitted && c < k && km_ok(job->ws); c++)
+        km_copy(job->ws, best + c * bytes, best + (fitted - 1) * bytes, bytes);
+    if (job->options.centroids_only)
+        job->report->inertia = NAN;
+    else
+        km_report_clusters(&data, request, km_score(&data, best, k));
+    km_copy(job->ws, request->centroids, best, k * bytes);
+    job->report->status = KM_ERROR_TOO_FEW;
 }

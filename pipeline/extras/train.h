@@ -4,6 +4,7 @@
 
 #include "pipeline/lloyd.h"
 #include "pipeline/open.h"
+#include "pipeline/tasks.h"
 
 /* What training adds to the points on the device. */
 km_demand km_training_demand(const km_job *job, int64_t k);
@@ -18,5 +19,9 @@ void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows);
 /* Leaves the best centroids in `best`, the data's labels and `nearest` for them, and returns their
  * inertia. */
 km_exact km_train(km_data *data, int64_t k, void *best);
+
+/* km_task_fit for a problem of a batch that has fewer than k points of positive weight. It fits as
+ * many centroids as there are such points. The others repeat the last, or with none are 0. */
+void km_task_fit_too_few(km_job *job, const km_request *request);
 
 #endif

@@ -22,6 +22,7 @@ struct point_arrays {
     km_type type;
     std::optional<input> weights;
     std::optional<input> scaling; // on the host: the columns' centres above their scales
+    std::optional<input> lengths; // on the host: the rows of each problem of a batch
 };
 
 template <class T, class Array>
@@ -59,6 +60,7 @@ km_batch batch_of(const point_arrays &arrays) {
     const auto dense = static_cast<int64_t>(x.shape(1) * x.shape(2));
     km_batch batch = km_batch_of(static_cast<int64_t>(x.shape(0)), stride_of(x, 0, dense));
     batch.weight_stride = arrays.weights && arrays.weights->ndim() == 2 ? row_count(x) : 0;
+    batch.lengths = data_or_null<const int64_t>(arrays.lengths);
     return batch;
 }
 
@@ -187,7 +189,8 @@ void bind_options(nb::module_ &module) {
     nb::enum_<km_algorithm>(module, "Algorithm")
         .value("AUTO", KM_ALGORITHM_AUTO)
         .value("LLOYD", KM_ALGORITHM_LLOYD)
-        .value("GROW", KM_ALGORITHM_GROW);
+        .value("GROW", KM_ALGORITHM_GROW)
+        .value("OPTIMAL", KM_ALGORITHM_OPTIMAL);
     nb::class_<km_minibatch>(module, "Minibatch")
         .def("__init__", [](km_minibatch *state) { *state = km_minibatch_of(nullptr); })
         .def_rw("steps", &km_minibatch::steps)
@@ -228,8 +231,9 @@ void bind_points(nb::module_ &module) {
         .value("int8", KM_INT8)
         .value("uint8", KM_UINT8);
     nb::class_<point_arrays>(module, "Points")
-        .def(nb::init<input, km_type, std::optional<input>, std::optional<input>>(), "values"_a,
-             "type"_a, "weights"_a.none(), "scaling"_a.none());
+        .def(nb::init<input, km_type, std::optional<input>, std::optional<input>,
+                      std::optional<input>>(),
+             "values"_a, "type"_a, "weights"_a.none(), "scaling"_a.none(), "lengths"_a.none());
 }
 
 void bind_report(nb::module_ &module) {
@@ -240,7 +244,9 @@ void bind_report(nb::module_ &module) {
         .def_ro("converged", &km_report::converged)
         .def_ro("algorithm", &km_report::algorithm)
         .def_ro("route", &km_report::route)
-        .def_ro("refined", &km_report::refined);
+        .def_ro("refined", &km_report::refined)
+        .def_prop_ro("too_few",
+                     [](const km_report &report) { return report.status == KM_ERROR_TOO_FEW; });
 }
 
 void bind_calls(nb::module_ &module) {

@@ -49,12 +49,18 @@ class Place:
         return array
 
     def describe(
-        self, X: Array, weights: Array | None = None, scaling: Array | None = None
+        self,
+        X: Array,
+        weights: Array | None = None,
+        scaling: Array | None = None,
+        lengths: Array | None = None,
     ) -> _core.Points:
         """What the extension takes for the results of `points` and `weights`."""
         name = type_name(X)
         values = self._bits(X) if name == "bfloat16" else X
-        return _core.Points(self.export(values), STORED_TYPES[name], self.export(weights), scaling)
+        return _core.Points(
+            self.export(values), STORED_TYPES[name], self.export(weights), scaling, lengths
+        )
 
     def roots(self, squares: Array, dtype: str) -> Array:
         """The square roots, finished on return. It overwrites `squares`."""

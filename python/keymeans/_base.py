@@ -29,7 +29,7 @@ class BaseKMeans(Estimator):
         verbose: int = 0,
         random_state: Any = None,
         copy_x: bool = True,
-        algorithm: Literal["auto", "lloyd", "elkan", "grow"] = "auto",
+        algorithm: Literal["auto", "lloyd", "elkan", "grow", "optimal"] = "auto",
         device: str = "auto",
         engine: Literal["fused", "seq", "thrust", "basic", "shmem"] = "fused",
         metric: Literal["euclidean", "cosine"] = "euclidean",
@@ -85,13 +85,14 @@ class BaseKMeans(Estimator):
         options: _core.Options,
         seeds: list[int],
         init: Any,
+        lengths: Array | None = None,
     ) -> Fit:
         """One call of the library. `init` is a name, which `options` holds too, or the start."""
         k = int(self.n_clusters)
         start = self._start(place, X, init)
         centers = place.empty(self._centers_shape(X), center_type(X))
         labels = self._room_for_labels(place, X)
-        points = place.describe(X, weights)
+        points = place.describe(X, weights, lengths=lengths)
         given, *results = map(place.export, (start, centers, labels))
         progress = Progress() if self.verbose else None
         reports = _core.fit(points, k, options, seeds, given, results[0], results[1], progress)

@@ -19,12 +19,14 @@ class Points:
         type: Type,
         weights: _Array | None,
         scaling: _Array | None,  # on the host: the means above the scales
+        lengths: _Array | None,  # on the host, as int64: the rows of each problem of a batch
     ) -> None: ...
 
 class Algorithm(enum.Enum):
     AUTO = 0
     LLOYD = 1
     GROW = 2
+    OPTIMAL = 3
 
 class Report:
     inertia: float
@@ -33,6 +35,7 @@ class Report:
     converged: int
     algorithm: Algorithm
     route: str
+    too_few: bool
     refined: int
 
 class Init(enum.Enum):

@@ -42,10 +42,12 @@ class KMeans(Clusterer, BaseKMeans):
         An int is the same seed as the `keymeans` tool's `--seed`.
     copy_x : bool, default=True
         Has no effect: X is never written to.
-    algorithm : {"auto", "lloyd", "elkan", "grow"}, default="auto"
+    algorithm : {"auto", "lloyd", "elkan", "grow", "optimal"}, default="auto"
         "lloyd" and "elkan" are both a start and then Lloyd's loop. "grow" splits clusters until
         there are `n_clusters`, and reaches a lower error much sooner when those are many. "auto"
-        grows a large job, unless `init`, `tol` or `refine` is set.
+        grows a large job, unless `init`, `tol` or `refine` is set. "optimal" is for one feature: it
+        finds the least inertia there is, with sorted centres. "auto" takes it on the same terms,
+        while n_samples * n_clusters is at most 2**24.
     device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"
         "auto" takes a GPU when X is on one, or when the job repays starting one.
     engine : {"fused", "seq", "thrust", "basic", "shmem"}, default="fused"
@@ -81,7 +83,7 @@ class KMeans(Clusterer, BaseKMeans):
     n_iter_ : int
         Of the winning restart, its refinement left out.
     algorithm_ : str
-        What trained the winning restart: "lloyd" or "grow".
+        What trained the winning restart: "lloyd", "grow" or "optimal".
     refined_ : bool
         Whether the winning restart was refined.
     route_ : str

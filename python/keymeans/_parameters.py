@@ -24,6 +24,7 @@ ALGORITHMS = {
     "lloyd": _core.Algorithm.LLOYD,
     "elkan": _core.Algorithm.LLOYD,
     "grow": _core.Algorithm.GROW,
+    "optimal": _core.Algorithm.OPTIMAL,
 }
 METRICS = {"euclidean": _core.Metric.EUCLIDEAN, "cosine": _core.Metric.COSINE}
 UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _core
 from ._arrays import Place
-from ._values import Array, center_type, to_host, type_name
+from ._values import Array, center_type, problem_lengths, to_host, type_name
 
 
 class Query:
@@ -30,6 +30,12 @@ class Query:
                 f"X has the shape {tuple(X.shape)}, which does not match cluster_centers_, {shape}."
             )
         self.k = shape[-2]
+        self._lengths: Array | None = None
+
+    def within(self, lengths: Any) -> "Query":
+        """Keeps each problem of a batch to its first rows."""
+        self._lengths = problem_lengths(lengths, self._X)
+        return self
 
     def labels(self) -> Array:
         labels = self._for_each_row("int32")
@@ -69,9 +75,9 @@ class Query:
 
     def _run(self, call: Callable[..., Any], weights: Array | None, *outputs: Array) -> list[Any]:
         """Fills the outputs, and returns what `call` does for each block."""
-        X, centers = self._X, self._centers
+        X, centers, lengths = self._X, self._centers, self._lengths
         if not self._widens:
-            return [self._call(call, X, weights, centers, *outputs)]
+            return [self._call(call, X, weights, lengths, centers, *outputs)]
         batch = X.ndim == 3
         step = max(self._place.block_bytes // (8 * math.prod(X.shape[1:])), 1 if batch else self.k)
         results = []
@@ -79,6 +85,7 @@ class Query:
             part = slice(first, first + step)
             arguments = (
                 weights if weights is None or weights.ndim < X.ndim - 1 else weights[part],
+                None if lengths is None else lengths[part],
                 centers[part] if batch else centers,
                 *(None if output is None else output[part] for output in outputs),
             )
@@ -89,10 +96,15 @@ class Query:
         return results
 
     def _call(
-        self, call: Callable[..., Any], X: Array, weights: Array | None, *arrays: Array | None
+        self,
+        call: Callable[..., Any],
+        X: Array,
+        weights: Array | None,
+        lengths: Array | None,
+        *arrays: Array | None,
     ) -> Any:
         centers, *outputs = map(self._place.export, arrays)
-        points = self._place.describe(X, weights, self._scaling)
+        points = self._place.describe(X, weights, self._scaling, lengths)
         return call(points, centers, self._options, *outputs)
 
 

@@ -73,3 +73,16 @@ def numbers(name: str, value: Any) -> Array:
     """An argument other than the points, as a real array of its own library or else of NumPy."""
     refuse_lossy(name, value)
     return value if _is_array(value) else numbers(name, np.asarray(value))
+
+
+def problem_lengths(lengths: Any, X: Array) -> Array | None:
+    """The rows of each problem of the batch `X`, on the host. The library checks their range."""
+    if lengths is None:
+        return None
+    array = to_host(numbers("lengths", lengths))
+    if array.shape != (len(X),) or array.dtype.kind not in "iu":
+        raise ValueError(
+            f"lengths must be {len(X)} integers, one for each problem, "
+            f"not {array.dtype} of the shape {array.shape}."
+        )
+    return np.ascontiguousarray(array, np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from problems import assert_same_bits, assert_same_fit, blobs, peak_bytes
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from keymeans import BatchedKMeans, KMeans
 
@@ -65,3 +66,34 @@ def test_refusals():
     X[2, 57, 3] = np.nan
     with pytest.raises(ValueError, match="problem 2.*row 57"):
         BatchedKMeans(K).fit(X)
+
+
+@pytest.mark.parametrize("d", [1, 3])
+def test_problems_of_unequal_length(d):
+    X, lengths = VIEW[:, :40, :d].copy(), [40, 9, 25, 5]
+    padding = np.arange(40) >= np.array(lengths)[:, None]
+    X[padding] = np.nan
+    batch = BatchedKMeans(K, random_state=7).fit(X, lengths=lengths)
+    for b, n in enumerate(lengths):
+        fit = KMeans(K, random_state=7 + b).fit(X[b, :n])
+        assert_same_bits(batch.cluster_centers_[b], fit.cluster_centers_)
+        assert_same_bits(batch.labels_[b, :n], fit.labels_)
+        assert batch.algorithm_[b] == fit.algorithm_ == ("optimal" if d == 1 else "lloyd")
+    assert (batch.labels_[padding] == -1).all() and not batch.too_few_.any()
+    assert_same_bits(batch.score(X, lengths=lengths), -batch.inertia_)
+    batch.cluster_centers_ = batch.cluster_centers_.astype("f8")
+    assert_same_bits(batch.predict(X, lengths), batch.labels_)
+    for bad in ([40, 9], [40.0, 9, 25, 5], [40, 9, 41, 5]):
+        with pytest.raises(ValueError, match="lengths must be 4 integers|problem 2 has the length"):
+            batch.fit(X, lengths=bad)
+
+
+def test_a_problem_with_too_few_points_is_reported_alone():
+    X, weights = VIEW[:, :40], np.ones((B, 40))
+    weights[1] = weights[3, 2:] = 0
+    with pytest.warns(ConvergenceWarning, match="2 of the 4 problems: 1, 3"):
+        batch = BatchedKMeans(K, random_state=0).fit(X, sample_weight=weights)
+    assert batch.too_few_.tolist() == [False, True, False, True]
+    assert_same_bits(batch.predict(X), batch.labels_)
+    alone = KMeans(K, random_state=2).fit(X[2], sample_weight=weights[2])
+    assert_same_bits(batch.cluster_centers_[2], alone.cluster_centers_)
