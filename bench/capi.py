@@ -51,7 +51,8 @@ class Batch(ctypes.Structure):
     _fields_ = [
         ("size", c_size_t),
         *fields(c_int64, "count stride weight_stride"),
-        ("seeds", c_void_p),
+        *fields(c_void_p, "seeds lengths"),
+        ("carries_on", c_int64),
     ]
 
 
@@ -65,7 +66,7 @@ class Report(ctypes.Structure):
         *fields(c_double, "upload_ms prepare_ms seed_ms loop_ms finish_ms download_ms"),
         ("route", ctypes.c_char_p),
         *fields(c_int64, "engine_iterations streamed_rows"),
-        *fields(c_int32, "refined algorithm"),
+        *fields(c_int32, "refined algorithm status"),
     ]
 
 
@@ -77,6 +78,7 @@ class Library:
         self.c.km_context_create.restype = c_void_p
         self.c.km_error_message.restype = ctypes.c_char_p
         self.c.km_last_report.restype = ctypes.POINTER(Report)
+        self.c.km_batch_report.restype = ctypes.POINTER(Report)
         self.context = c_void_p(self.c.km_context_create())
 
     def options(self, **settings: Any) -> Options:
@@ -95,6 +97,10 @@ class Library:
         if getattr(self.c, name)(self.context, *passed):
             raise RuntimeError(self.c.km_error_message(self.context).decode())
         return Report.from_buffer_copy(self.c.km_last_report(self.context).contents)
+
+    def batch_report(self, problem: int) -> Report:
+        found = self.c.km_batch_report(self.context, c_int64(problem))
+        return Report.from_buffer_copy(found.contents)
 
     def trim(self) -> None:
         self.c.km_context_trim(self.context)

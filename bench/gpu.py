@@ -185,23 +185,6 @@ def huge_k(bench: Bench) -> Iterator[Row]:
     yield row | {"peers": bench.time_peers(points, start_of(task, points), ["FlashLib float32"])}
 
 
-def batch(bench: Bench) -> Iterator[Row]:
-    task, count = Task(256, 8, 65_536), 64
-    points = points_of(task.scaled(count)).view(count, task.n, task.d)
-    start = start_of(task, points)
-    fit = Fit(bench.library, points, start)()
-    apart = [Fit(bench.library, points[b], start[b])() for b in range(count)]
-    same = torch.equal(fit.labels, torch.stack([one.labels for one in apart]))
-    same &= torch.equal(fit.centroids, torch.stack([one.centroids for one in apart]))
-    peers = bench.time_peers(points, start, ["FlashLib float32", "FlashLib float16"])
-    yield {
-        "task": f"{count} × {task.name}",
-        "same": same,
-        "ms": fit.ms_an_iteration(),
-        "peers": peers,
-    }
-
-
 def transfers(bench: Bench) -> Iterator[Row]:
     """20 GB uploaded whole, and 16 GB streamed under a 2 GB limit, with d = 128 and k = 256."""
     pinned = torch.empty(GB, dtype=torch.uint8, pin_memory=True)
@@ -235,7 +218,7 @@ def transfers(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {
     f.__name__: f
-    for f in (lloyd, bits, seeding, variants, types, nearest, sweep, huge_k, batch, transfers)
+    for f in (lloyd, bits, seeding, variants, types, nearest, sweep, huge_k, transfers)
 }
 
 

@@ -31,12 +31,12 @@ def eager_pytorch(points: torch.Tensor, start: torch.Tensor) -> torch.Tensor:
     return centroids
 
 
-def flashlib(points: torch.Tensor, start: torch.Tensor) -> object:
+def flashlib(points: torch.Tensor, start: torch.Tensor, iterations: int = ITERATIONS) -> object:
     from flashlib.primitives.kmeans import flash_kmeans
 
     k, d = start.shape[-2:]
     start = start.reshape(-1, k, d).clone()
-    return flash_kmeans(points, k, max_iters=ITERATIONS, init_centroids=start, backend="triton")
+    return flash_kmeans(points, k, max_iters=iterations, init_centroids=start, backend="triton")
 
 
 def cuml(points: torch.Tensor, start: torch.Tensor) -> object:

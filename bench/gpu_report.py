@@ -118,7 +118,13 @@ TABLES: dict[str, Callable[[list[Record]], str]] = {
     ),
     "sweep": sweep,
     "huge_k": lambda rows: tabulate(rows, timed(rows) | {"n": field("n"), "wrong": field("wrong")}),
-    "batch": lambda rows: tabulate(rows, timed(rows) | {"equals separate fits": field("same")}),
+    "batches": fields(
+        task="problems × n × d, k",
+        fit="fit",
+        flashlib_ms="FlashLib float16, ms",
+        ms="keymeans, ms",
+        same="equals separate fits",
+    ),
     "transfers": transfers,
 }
 

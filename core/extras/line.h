@@ -107,7 +107,8 @@ KM_FN km_span km_span_of(const km_pair *distinct, const km_span *spans, int firs
 
 /* About the nearest centre that the type holds, which far from the origin is not the mean. */
 KM_FN double km_span_error(km_type type, km_span span, double first_value) {
-    double off = km_rounded(type, first_value + span.from_first) - first_value - span.from_first;
+    double mean = first_value + span.from_first;
+    double off = (km_rounded(type, mean) - mean) + (mean - first_value - span.from_first);
     return span.error + km_product(km_product(off, off), span.weight);
 }
 

@@ -17,7 +17,10 @@ using value_list = std::vector<std::pair<double, long double>>; // each with its
 // Of the values from `first` up to `end`, about their mean as T holds it.
 template <typename T>
 long double error_of(const value_list &values, size_t first, size_t end) {
-    long double weight = 0, moment = 0, error = 0, origin = values[first].first;
+    long double weight = 0, moment = 0, error = 0;
+    auto lighter = [](const auto &a, const auto &b) { return a.second < b.second; };
+    const long double origin =
+        std::max_element(values.begin() + first, values.begin() + end, lighter)->first;
     for (size_t i = first; i < end; i++) {
         weight += values[i].second;
         moment += values[i].second * (values[i].first - origin);
