@@ -139,24 +139,35 @@ KM_COLD_FN void km_cut_prefix(const km_line *line, int m, int c, int end, int lo
     line->cuts[(int64_t)c * (m + 1) + end] = best;
 }
 
-/* Solves, with c + 1 clusters, each prefix that leaves a value for every later cluster. A longer
- * prefix never has a lower cut, so up to 32 evenly spaced ones bound those between, and so on. */
-KM_COLD_FN void km_add_cluster(const km_line *line, int m, int c) {
-    int clusters = KM_MIN(line->k, m), last = m - (clusters - 1 - c);
-    int count = c == clusters - 1 ? 1 : last - c;
-    int widest = 1 << km_bit_length((uint64_t)(count - 1) / 32);
-    const int32_t *cuts = line->cuts + (int64_t)c * (m + 1);
-    for (int step = widest; step; step /= 2) {
-        bool bounded = step < widest;
-        int places = (count - 1) / step + 1;
-        KM_SHARED_OUT(at, bounded ? places / 2 : places) {
-            int end = last - (bounded ? 2 * at + 1 : at) * step;
-            int low = bounded && end - step > c ? cuts[end - step] : c;
-            int high = bounded ? KM_MIN(cuts[end + step], end - 1) : end - 1;
-            km_cut_prefix(line, m, c, end, KM_MIN(low, high), c ? high : 0);
-        }
-        km_meet();
-    }
+/* With c + 1 clusters, the prefixes that matter leave a value for every later cluster. A longer one
+ * never has a lower cut, so up to 32 evenly spaced prefixes bound those between, and so on. Each
+ * such round is a sweep, whose prefixes can be solved at once. */
+typedef struct km_sweep {
+    int m, c, step; /* a step of 0 follows the last sweep */
+    int last, count, prefixes;
+    bool bounded;
+} km_sweep;
+
+KM_FN km_sweep km_first_sweep(const km_line *line, int m, int c) {
+    int later = KM_MIN(line->k, m) - 1 - c, count = later ? m - later - c : 1;
+    int step = 1 << km_bit_length((uint64_t)(count - 1) / 32);
+    km_sweep sweep = {m, c, step, m - later, count, (count - 1) / step + 1, false};
+    return sweep;
+}
+
+KM_FN km_sweep km_next_sweep(km_sweep sweep) {
+    sweep.step /= 2;
+    sweep.prefixes = sweep.step ? ((sweep.count - 1) / sweep.step + 1) / 2 : 0;
+    sweep.bounded = true;
+    return sweep;
+}
+
+KM_FN void km_solve_prefix(const km_line *line, km_sweep sweep, int at) {
+    int c = sweep.c, end = sweep.last - (sweep.bounded ? 2 * at + 1 : at) * sweep.step;
+    const int32_t *cuts = line->cuts + (int64_t)c * (sweep.m + 1);
+    int low = sweep.bounded && end - sweep.step > c ? cuts[end - sweep.step] : c;
+    int high = sweep.bounded ? KM_MIN(cuts[end + sweep.step], end - 1) : end - 1;
+    km_cut_prefix(line, sweep.m, c, end, KM_MIN(low, high), c ? high : 0);
 }
 
 /* The mean of the points from `first` up to `end` by rule 4, kept between the outer two. */
@@ -180,7 +191,7 @@ KM_COLD_FN double km_line_mean(const km_line *line, int first, int end) {
     return KM_MAX(points[first].value, KM_MIN(mean, points[end - 1].value));
 }
 
-/* After km_add_cluster for each c under both k and m. Centres past the m-th repeat that one. */
+/* After the sweeps of each c under both k and m. Centres past the m-th repeat that one. */
 KM_COLD_FN void km_line_centres(const km_line *line, int m, double *centres) {
     int clusters = KM_MIN(line->k, m);
     int32_t *ends = line->ends;

@@ -2,13 +2,12 @@
 #include "pipeline/extras/optimum.h"
 
 #include "core/extras/line.h"
+#include "core/team.h"
 #include "pipeline/extras/gather.h"
 
-#include <stdlib.h>
+#define MOST_UNASKED_WORK 0x1p24 /* n k: 64 MB of cuts */
 
-#define MOST_UNASKED_WORK 0x1p24 /* n k: 64 MB of cuts, and about a second */
-
-enum { SLAB_ROWS = 1 << 16 };
+enum { SLAB_ROWS = 1 << 16, PIECE_VALUES = 1 << 10 };
 
 /* Why there is no optimum to find, or null. */
 static const char *obstacle(const km_options *options, int64_t n, int64_t d) {
@@ -45,20 +44,66 @@ static void gather_points(km_data *data, km_pair *points) {
     }
 }
 
-static int compare_pairs(const void *left, const void *right) {
-    const km_pair *a = left, *b = right;
-    return km_precedes(*b, *a) - km_precedes(*a, *b);
+typedef struct merging {
+    km_pair *from, *to;
+    int64_t n, run, piece_size;
+} merging;
+
+static void merge_runs(void *state, int64_t piece, int member) {
+    const merging *all = state;
+    const km_pair *from = all->from;
+    int64_t stop = KM_MIN((piece + 1) * all->piece_size, all->n);
+    (void)member;
+    for (int64_t at = piece * all->piece_size; at < stop;) {
+        int64_t middle = KM_MIN(at + all->run, stop), end = KM_MIN(middle + all->run, stop);
+        for (int64_t a = at, b = middle; at < end; at++) {
+            bool takes_b = a == middle || (b < end && km_precedes(from[b], from[a]));
+            all->to[at] = from[takes_b ? b++ : a++];
+        }
+    }
 }
 
-static void solve(km_data *data, const km_line *line, double *centres) {
+/* A merge sort, which may leave `points` and `distinct` swapped. */
+static void sort_points(km_workspace *ws, km_line *line, int64_t n) {
+    for (int64_t run = 1; run < n && !km_interrupted(ws); run *= 2) {
+        merging all = {line->points, line->distinct, n, run, KM_MAX(2 * run, PIECE_VALUES)};
+        km_team_run(ws->threads, km_ceil_div(n, all.piece_size), merge_runs, &all);
+        line->points = all.to;
+        line->distinct = all.from;
+    }
+}
+
+typedef struct sweeping {
+    const km_line *line;
+    km_sweep sweep;
+    int64_t each; /* prefixes in a piece */
+} sweeping;
+
+static void solve_prefixes(void *state, int64_t piece, int member) {
+    const sweeping *all = state;
+    int64_t stop = KM_MIN((piece + 1) * all->each, all->sweep.prefixes);
+    (void)member;
+    for (int64_t at = piece * all->each; at < stop; at++)
+        km_solve_prefix(all->line, all->sweep, (int)at);
+}
+
+static void add_cluster(km_workspace *ws, const km_line *line, int m, int c) {
+    sweeping all = {line, km_first_sweep(line, m, c), 0};
+    for (; all.sweep.step && !km_interrupted(ws); all.sweep = km_next_sweep(all.sweep)) {
+        all.each = km_ceil_div(PIECE_VALUES, all.sweep.step);
+        km_team_run(ws->threads, km_ceil_div(all.sweep.prefixes, all.each), solve_prefixes, &all);
+    }
+}
+
+static void solve(km_data *data, km_line *line, double *centres) {
     km_job *job = data->job;
     gather_points(data, line->points);
+    sort_points(job->ws, line, data->total);
     if (!km_ok(job->ws))
         return;
-    qsort(line->points, (size_t)data->total, sizeof(km_pair), compare_pairs);
     int m = km_survey_line(line, (int)data->weights.positive), clusters = KM_MIN(line->k, m);
     for (int c = 0; c < clusters && km_ok(job->ws); c++) {
-        km_add_cluster(line, m, c);
+        add_cluster(job->ws, line, m, c);
         km_report_progress(job, KM_PHASE_SEED, c + 1, clusters);
     }
     if (km_ok(job->ws))

@@ -23,9 +23,15 @@ double rounded(km_type type, double value) {
     return type == KM_FLOAT32 ? static_cast<float>(value) : value;
 }
 
-// Hands `check` the result of each engine, seq included, in each type.
+// Hands `check` the result of each engine, seq included, in each type. Where the default may be the
+// optimum, Lloyd's loop has a turn too.
 void on_each(const engine_list &engines, const problem &p,
              const std::function<void(const outcome &, km_type)> &check, call what = call::fit) {
+    if (p.d == 1 && p.start.empty() && p.options.algorithm == KM_ALGORITHM_AUTO) {
+        problem searched = p;
+        searched.options.algorithm = KM_ALGORITHM_LLOYD;
+        on_each(engines, searched, check, what);
+    }
     for (const engine &on : with_seq(engines)) {
         for (km_type type : {KM_FLOAT32, KM_FLOAT64}) {
             const outcome found = run(p, type, what, on);

@@ -90,6 +90,7 @@ ENGINES_CASE("the optimum on every engine", "[optimum][batch]") {
     problem p = by_default(noise(700, 1, 9));
     compare(engines, p);
     compare_as(KM_FLOAT32, engines, standardized(narrowed(weighted(p), KM_FLOAT16)));
+    compare_as(KM_FLOAT32, engines, by_default(noise(9000, 1, 4))); // in pieces, for two threads
     p.options.sample = 100;
     p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 1000 : 1 << 20;
     compare(engines, p);

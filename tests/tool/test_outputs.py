@@ -20,7 +20,9 @@ def texts(svg):
 def test_centroids_only_gives_no_inertia_and_no_sizes(tool):
     tool.write("t.csv", "a\n0\n2\n10\n12\n")
     whole = tool.json("fit t.csv -k 2")
-    assert whole["algorithm"] == "lloyd"
+    assert whole["algorithm"] == "optimal"
+    assert tool.json("fit t.csv -k 2 --algorithm optimal") == whole
+    assert tool.json("fit t.csv -k 2 --algorithm lloyd")["algorithm"] == "lloyd"
     assert tool.json("fit t.csv -k 2 --centroids-only") == whole | {"inertia": None, "sizes": None}
     lines = tool.run("fit t.csv -k 1 --centroids-only").decode().splitlines()
     assert lines[1].startswith("centroids only, converged") and tool.notes == ""

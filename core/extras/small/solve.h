@@ -97,8 +97,15 @@ KM_COLD_FN void km_desk_optimum(const km_desk *desk) {
     }
     km_sort_pairs(line->points, desk->n);
     int m = km_survey_line(line, desk->positive);
-    for (int c = 0; c < KM_MIN(line->k, m); c++)
-        km_add_cluster(line, m, c);
+    for (int c = 0; c < KM_MIN(line->k, m); c++) {
+        for (km_sweep sweep = km_first_sweep(line, m, c); sweep.step;
+             sweep = km_next_sweep(sweep)) {
+            KM_SHARED_OUT(at, sweep.prefixes) {
+                km_solve_prefix(line, sweep, at);
+            }
+            km_meet();
+        }
+    }
     km_line_centres(line, m, desk->centroids);
 }
 
