@@ -98,7 +98,7 @@ KM_COLD_FN int km_survey_line(const km_line *line, int n) {
 KM_FN km_span km_span_of(const km_pair *distinct, const km_span *spans, int first, int end) {
     km_span span = km_aligned_span(distinct, spans, end - 1, 1);
     for (int at = end - 1, size; at > first; at -= size) {
-        size = KM_MIN(at & -at, 1 << (km_bit_length((uint64_t)(at - first)) - 1));
+        size = KM_MIN(at & -at, 1 << km_bit_length((uint64_t)(at - first) / 2));
         span = km_join_spans(km_aligned_span(distinct, spans, at - size, size),
                              km_gap_before(distinct, at), span);
     }

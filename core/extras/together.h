@@ -7,6 +7,7 @@
 #include "core/extras/crew.h"
 
 /* A loop over this member's share of `count` items. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i */
 #define KM_SHARED_OUT(i, count) for (int i = KM_MEMBER; (i) < (count); (i) += KM_MEMBERS)
 
 /* A crew's memory. An array is near if there is still room, and else far. With null for both, the

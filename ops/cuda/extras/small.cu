@@ -6,9 +6,10 @@
 namespace km {
 namespace {
 
-constexpr int least_blocks = 2;              // of the largest size on a multiprocessor
-constexpr int usual_shared_bytes = 52 << 10; // of a desk, so that four fit on a large one
-constexpr int line_shared_bytes = 26 << 10;  // all that the search for a few hundred points reads
+constexpr int least_blocks = 2;               // of the largest size on a multiprocessor
+constexpr int usual_shared_bytes = 52 << 10;  // of a desk, so that four fit on a large one
+constexpr int line_shared_bytes = 26 << 10;   // all that the search for a few hundred points reads
+constexpr int64_t usual_far_bytes = 64 << 20; // of all desks, unless a multiprocessor would idle
 
 // The pipeline takes about as long over any small problem as a block over this much work.
 constexpr double work_of_a_call = 0x1p15;
@@ -69,6 +70,7 @@ void solve(km_workspace *ws, const km_small_batch *batch, int64_t first, int64_t
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, members, room.near_bytes),
         "sizing a batch");
     int64_t blocks = KM_MIN(end - first, int64_t{KM_MAX(resident, 1)} * multiprocessors);
+    blocks = KM_MIN(blocks, KM_MAX(usual_far_bytes / (room.far_bytes + 1), multiprocessors));
     auto *taken = allocate<unsigned long long>(ws, 1);
     km_fill(ws, taken, 0, sizeof *taken);
     room.far = static_cast<char *>(km_try_alloc(ws, blocks * room.far_bytes));
