@@ -392,7 +392,7 @@ typedef struct km_report {
     double finish_ms;   /* the last assignment and the inertia */
     double download_ms; /* results to the caller's arrays */
 
-    /* How the call ran. None of this but `refined` has a bearing on the result. */
+    /* How the call ran. Only `refined` and `algorithm` have a bearing on the result. */
     const char *route;         /* how the engine found the labels, such as "hopper"; never NULL */
     int64_t engine_iterations; /* that the engine ran in a loop of its own, over all restarts */
     int64_t streamed_rows;     /* that came from the host in every pass */

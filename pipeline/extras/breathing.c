@@ -6,14 +6,6 @@
 #include "core/queries.h"
 #include "pipeline/extras/tally.h"
 
-#define OFFSET 0.01 /* how far a new centroid lands from its parent, in root mean square errors */
-#define LEAST_GAIN 1e-4 /* the share of the inertia that a breath must win to keep its depth */
-#define MOST_DEFAULT_WORK 0x1p25 /* n (k + 16) (d + 8) of a problem that is refined unasked */
-#define MOST_JOLTED_WORK 0x1p22  /* the same, of one that is jolted */
-#define JOLT 2.0 /* the span of a jolt in each column, in root mean square errors of a column */
-
-enum { JOLTS = 8, MOST_JOLTED_K = 16 }; /* among more centroids, a jolt's gains and losses cancel */
-
 typedef struct lungs {
     km_data *data;
     km_model model; /* its centroids are on the device, with room for a breath */
@@ -68,7 +60,8 @@ static void breathe_in(lungs *l, int64_t depth, double spread) {
 
     uint64_t key = next_key(l);
     for (int64_t added = 0; added < depth; added++)
-        scatter(l, take_least(l, l->k), l->k + added, OFFSET * spread, key, added * model->d);
+        scatter(l, take_least(l, l->k), l->k + added, KM_BREATH_OFFSET * spread, key,
+                added * model->d);
     model->k = l->k + depth;
     km_copy(model->ws, model->centroids, l->host, km_centroid_bytes(model));
 }
@@ -120,7 +113,7 @@ static void jolt(lungs *l, const void *best, double spread) {
     km_fetch(model->ws, l->host, best, km_centroid_bytes(model));
     uint64_t key = next_key(l);
     for (int64_t c = 0; c < l->k && km_ok(model->ws); c++) {
-        scatter(l, c, l->k, JOLT * spread / sqrt((double)model->d), key, c * model->d);
+        scatter(l, c, l->k, KM_JOLT * spread / sqrt((double)model->d), key, c * model->d);
         memcpy(km_centroid(model, l->host, c), km_centroid(model, l->host, l->k),
                (size_t)km_bytes_a_centroid(l->data));
     }
@@ -139,8 +132,8 @@ static double work_of(const km_data *data, int64_t k) {
 }
 
 static bool is_jolted(const km_data *data, int64_t k) {
-    return k > 1 && k <= MOST_JOLTED_K && k < data->weights.positive &&
-           data->job->options.init != KM_INIT_GIVEN && work_of(data, k) <= MOST_JOLTED_WORK;
+    return k > 1 && k <= KM_MOST_JOLTED_K && k < data->weights.positive &&
+           data->job->options.init != KM_INIT_GIVEN && work_of(data, k) <= KM_MOST_JOLTED_WORK;
 }
 
 bool km_refines(const km_data *data, int64_t k, bool promising) {
@@ -148,7 +141,7 @@ bool km_refines(const km_data *data, int64_t k, bool promising) {
     if (options->refine != KM_REFINE_AUTO)
         return options->refine;
     return promising && k > 1 && options->init != KM_INIT_GIVEN &&
-           work_of(data, k) <= MOST_DEFAULT_WORK;
+           work_of(data, k) <= KM_MOST_REFINED_WORK;
 }
 
 km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km_exact inertia) {
@@ -174,11 +167,11 @@ km_exact km_breathe(km_data *data, void *centroids, int64_t k, km_rule *rule, km
         breathe_out(&l, depth);
         km_exact now = km_lloyd(data, l.model.centroids, k, rule).inertia;
 
-        depth -= !(km_exact_round(&now) < km_exact_round(&inertia) * (1 - LEAST_GAIN));
+        depth -= !(km_exact_round(&now) < km_exact_round(&inertia) * (1 - KM_LEAST_GAIN));
         keep_if_better(&l, &now, centroids, &inertia);
         km_report_progress(job, KM_PHASE_REFINE, deepest - depth, deepest);
     }
-    for (int left = is_jolted(data, k) ? JOLTS : 0; left && km_ok(ws); left--) {
+    for (int left = is_jolted(data, k) ? KM_JOLTS : 0; left && km_ok(ws); left--) {
         jolt(&l, centroids, spread);
         km_exact now = km_lloyd(data, l.model.centroids, k, rule).inertia;
         keep_if_better(&l, &now, centroids, &inertia);

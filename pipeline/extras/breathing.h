@@ -2,9 +2,8 @@
 #ifndef KM_PIPELINE_EXTRAS_BREATHING_H
 #define KM_PIPELINE_EXTRAS_BREATHING_H
 
+#include "core/extras/rules.h"
 #include "pipeline/lloyd.h"
-
-#define KM_BREATH_DEPTH 5 /* the most centroids that a breath adds */
 
 /* Whether a restart is refined. `promising` says that it converged, with the least inertia yet. */
 bool km_refines(const km_data *data, int64_t k, bool promising);

@@ -2,6 +2,7 @@
 #include "pipeline/extras/optimum.h"
 
 #include "core/extras/line.h"
+#include "core/extras/rules.h"
 #include "core/team.h"
 #include "pipeline/extras/gather.h"
 
@@ -21,9 +22,7 @@ static const char *obstacle(const km_options *options, int64_t n, int64_t d) {
 }
 
 bool km_finds_optimum(const km_options *o, int64_t n, int64_t d, int64_t k) {
-    bool asks_for_lloyd = o->init != KM_INIT_KMEANSPP || o->trials || o->tol != KM_TOL_AUTO ||
-                          o->empty != KM_EMPTY_REFILL || (o->refine && o->refine != KM_REFINE_AUTO);
-    bool by_default = o->algorithm == KM_ALGORITHM_AUTO && !asks_for_lloyd &&
+    bool by_default = o->algorithm == KM_ALGORITHM_AUTO && !km_asks_for_lloyd(o) &&
                       (double)n * (double)k <= MOST_UNASKED_WORK;
     return (by_default || o->algorithm == KM_ALGORITHM_OPTIMAL) && !obstacle(o, n, d);
 }

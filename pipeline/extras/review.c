@@ -1,15 +1,10 @@
 #include "pipeline/extras/review.h"
 
+#include "core/extras/rules.h"
 #include "pipeline/extras/gather.h"
 #include "pipeline/extras/tally.h"
 
 #include <stdlib.h>
-
-#define SHARE                                                                                      \
-    2e-5 /* of the typical error, which a centroid's squared movement may be on average            \
-          */
-
-enum { PROBES = 255, FIRST_CYCLE_CHECK = 16 };
 
 /* Rounded products and lengths can keep the centroids hopping among a few last bits. */
 static bool may_cycle(const km_data *data) {
@@ -30,7 +25,7 @@ double km_first_limit(const km_data *data, const km_rule *rule) {
 
 static int64_t next_cycle_check(int64_t iteration) {
     int64_t power = INT64_C(1) << km_bit_length((uint64_t)iteration);
-    return KM_MAX(power, FIRST_CYCLE_CHECK);
+    return KM_MAX(power, KM_FIRST_CYCLE_CHECK);
 }
 
 int64_t km_next_review(const km_data *data, const km_rule *rule, const km_run *run) {
@@ -53,12 +48,12 @@ static int compare_probes(const void *left, const void *right) {
 /* The lower median, by weight, of `nearest` over evenly spaced rows, but for those at distance 0.
  */
 static double median_error(km_data *data) {
-    int64_t rows[PROBES] = {0}, count = 0, kept = 0;
-    for (int64_t row = 0; row < data->total; row += km_ceil_div(data->total, PROBES))
+    int64_t rows[KM_PROBES] = {0}, count = 0, kept = 0;
+    for (int64_t row = 0; row < data->total; row += km_ceil_div(data->total, KM_PROBES))
         rows[count++] = row;
     const double *errors = km_gather_column(data, KM_NEAREST, rows, count);
     const double *weights = km_gather_column(data, KM_WEIGHTS, rows, count);
-    probe probes[PROBES];
+    probe probes[KM_PROBES];
     double total = 0, before = 0;
     for (int64_t i = 0; errors && i < count; i++) {
         probes[kept] = (probe){errors[i], km_weighted(weights, i, 1)};
@@ -94,7 +89,7 @@ void km_review(km_descent *reviews, km_data *data, km_model *model, km_rule *rul
 
     km_exact inertia = km_measure(data, model);
     if (in_doubt && is_default) {
-        rule->enough = SHARE * (double)model->k * typical_error(data, model->k, &inertia);
+        rule->enough = KM_STOP_SHARE * (double)model->k * typical_error(data, model->k, &inertia);
         rule->limit =
             fmax(rule->enough / 2, noise_of(data)); /* so that the next look mostly agrees */
     }

@@ -45,7 +45,7 @@ class KMeans(Clusterer, BaseKMeans):
     algorithm : {"auto", "lloyd", "elkan", "grow", "optimal"}, default="auto"
         "lloyd" and "elkan" are both a start and then Lloyd's loop. "grow" splits clusters until
         there are `n_clusters`, and reaches a lower error much sooner when those are many. "auto"
-        grows a large job, unless `init`, `tol` or `refine` is set. "optimal" is for one feature: it
+        grows a large job, unless `init`, `tol` or `refine=True` is set. "optimal" is for one feature: it
         finds the least inertia there is, with sorted centres. "auto" takes it on the same terms,
         while n_samples * n_clusters is at most 2**24.
     device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"

@@ -44,6 +44,9 @@ inline std::vector<problem> split_problems(int64_t n, int64_t d) {
         p.options.algorithm = KM_ALGORITHM_GROW;
         p.options.metric = p.weights.empty() ? KM_METRIC_EUCLIDEAN : KM_METRIC_COSINE;
     });
+    add([](problem &p) {
+        p.d = 1, p.rows.resize(p.n), p.options.algorithm = KM_ALGORITHM_OPTIMAL;
+    });
     return all;
 }
 

@@ -3,11 +3,10 @@
 #define KM_CORE_EXTRAS_SMALL_DESK_H
 
 #include "core/extras/line.h"
+#include "core/extras/rules.h"
 #include "core/extras/small/batch.h"
 
 #define KM_DESK_DIGITS 4     /* a problem whose sums need more is left alone */
-#define KM_DESK_BREATH 5     /* the most centroids that a breath adds */
-#define KM_DESK_PROBES 255   /* rows that the typical error is taken from */
 #define KM_DESK_STRETCHES 32 /* of rows, whose totals shorten the search for a draw */
 
 /* The exact sums that a fit keeps. */
@@ -39,7 +38,7 @@ typedef struct km_desk {
 /* The busiest arrays come first. */
 KM_FN void km_lay_out_desk(km_desk *desk, const km_small_batch *batch, km_room *room) {
     bool iterates = batch->task == KM_SMALL_LLOYD;
-    int64_t n = batch->n, d = batch->d, k = batch->k + (iterates ? KM_DESK_BREATH : 0);
+    int64_t n = batch->n, d = batch->d, k = batch->k + (iterates ? KM_BREATH_DEPTH : 0);
     int64_t moving = iterates ? k : 0;
     desk->batch = *batch;
     desk->type = km_real_type(batch->rows.type);
@@ -59,7 +58,7 @@ KM_FN void km_lay_out_desk(km_desk *desk, const km_small_batch *batch, km_room *
     desk->rows = KM_TAKE(room, double, (n * desk->pitch));
     desk->labels = KM_TAKE(room, int32_t, n);
     desk->nearest = KM_TAKE(room, double, n);
-    desk->probes = KM_TAKE(room, km_pair, iterates ? KM_MIN(n, KM_DESK_PROBES) : 0);
+    desk->probes = KM_TAKE(room, km_pair, iterates ? KM_MIN(n, KM_PROBES) : 0);
     desk->terms = KM_TAKE(room, double, iterates ? n : 0);
     desk->refined = KM_TAKE(room, double, (moving * d));
     desk->winning = KM_TAKE(room, double, (moving * d));

@@ -116,7 +116,7 @@ KM_COLD_FN void km_desk_measure(const km_desk *desk) {
 
 /* After km_desk_measure. */
 KM_COLD_FN double km_desk_typical_error(const km_desk *desk, int k) {
-    int step = (int)km_ceil_div(desk->n, KM_DESK_PROBES), count = (int)km_ceil_div(desk->n, step);
+    int step = (int)km_ceil_div(desk->n, KM_PROBES), count = (int)km_ceil_div(desk->n, step);
     km_pair *probes = desk->probes;
     KM_SHARED_OUT(p, count) {
         int i = p * step;
@@ -156,14 +156,14 @@ KM_COLD_FN km_run km_desk_lloyd(const km_desk *desk, int k, km_rule *rule) {
             km_desk_undo_refill(desk, k);
 
         bool in_doubt = run.converged && options->tol == KM_TOL_AUTO && run.movement > 0;
-        bool is_due =
-            desk->weights && run.iterations >= 16 && !(run.iterations & (run.iterations - 1));
+        bool is_due = desk->weights && run.iterations >= KM_FIRST_CYCLE_CHECK &&
+                      !(run.iterations & (run.iterations - 1));
         run.converged = run.converged || cycles;
         if (cycles || (!in_doubt && (run.converged || !is_due)))
             continue;
         km_desk_measure(desk);
         if (in_doubt) {
-            rule->enough = km_product(km_product(2e-5, k), km_desk_typical_error(desk, k));
+            rule->enough = km_product(km_product(KM_STOP_SHARE, k), km_desk_typical_error(desk, k));
             rule->limit = rule->enough / 2;
         }
         run.converged = in_doubt && run.movement <= rule->enough;

@@ -49,7 +49,7 @@ KM_COLD_FN void km_desk_breathe_in(const km_desk *desk, int depth, double spread
     for (int added = 0; added < depth; added++) {
         int64_t parent = km_desk_take_least(desk, k, KM_MARKED), child = k + added;
         km_desk_scatter(desk, desk->centroids + child * d, desk->centroids + parent * d, d,
-                        km_product(0.01, spread), key, added * d);
+                        km_product(KM_BREATH_OFFSET, spread), key, added * d);
     }
 }
 
@@ -92,18 +92,19 @@ KM_COLD_FN void km_desk_refine(const km_desk *desk, int64_t restart, km_rule *ru
     int k = desk->batch.k, d = desk->batch.d, breaths = 0;
     const km_exact *now = &desk->exact[KM_NOW], *least = &desk->exact[KM_REFINED];
     double spread = sqrt(km_desk_mean_error(desk, k));
-    int depth = KM_MIN(KM_MIN(KM_DESK_BREATH, k), desk->positive - k);
+    int depth = KM_MIN(KM_MIN(KM_BREATH_DEPTH, k), desk->positive - k);
     while (depth > 0 && km_exact_length(least)) {
         uint64_t key = km_draw_key(desk->seed, KM_DRAW_BREATH, restart, breaths++);
         km_desk_breathe_in(desk, depth, spread, key);
         km_desk_lloyd(desk, k + depth, rule);
         km_desk_breathe_out(desk, depth);
         km_desk_lloyd(desk, k, rule);
-        depth -= !(km_exact_round(now) < km_product(km_exact_round(least), 1 - 1e-4));
+        depth -= !(km_exact_round(now) < km_product(km_exact_round(least), 1 - KM_LEAST_GAIN));
         km_desk_keep_refined(desk, false);
     }
-    bool is_jolted = k <= 16 && k < desk->positive && km_desk_is_within(desk, 0x1p22);
-    for (int left = is_jolted ? 8 : 0; left; left--) {
+    bool is_jolted =
+        k <= KM_MOST_JOLTED_K && k < desk->positive && km_desk_is_within(desk, KM_MOST_JOLTED_WORK);
+    for (int left = is_jolted ? KM_JOLTS : 0; left; left--) {
         uint64_t key = km_draw_key(desk->seed, KM_DRAW_BREATH, restart, breaths++);
         km_desk_scatter(desk, desk->centroids, desk->refined, k * d, 2 * spread / sqrt((double)d),
                         key, 0);

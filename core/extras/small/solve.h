@@ -69,7 +69,7 @@ KM_COLD_FN bool km_desk_train(km_desk *desk, int64_t b, km_small_outcome *outcom
         km_run run = km_desk_lloyd(desk, k, &rule);
         bool leads = km_keep_least(&exact[KM_UNREFINED], &exact[KM_NOW], restart == 0);
         bool refines = options->refine == KM_REFINE_AUTO
-                           ? leads && run.converged && km_desk_is_within(desk, 0x1p25)
+                           ? leads && run.converged && km_desk_is_within(desk, KM_MOST_REFINED_WORK)
                            : options->refine != 0;
         km_desk_keep_refined(desk, true);
         if (refines)

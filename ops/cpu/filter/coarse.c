@@ -35,7 +35,8 @@ KM_FN packed_tile *tile_in(const coarse_batch *batch, int t) {
 bool has_coarse_filter(const km_model *model) {
     int64_t k = model->k, d = model->d;
     return d <= MOST_COARSE_D &&
-           SWITCH("ADVANTAGE", COARSE_ADVANTAGE) * (double)coarse_cost(k, d) < (double)product_cost(k, d) &&
+           SWITCH("ADVANTAGE", COARSE_ADVANTAGE) * (double)coarse_cost(k, d) <
+               (double)product_cost(k, d) &&
            (WIDTH == 16 ? km_cpu_claim_amx() : km_cpu_emulates_amx());
 }
 

@@ -1,21 +1,18 @@
 #include "pipeline/extras/grow/schedule.h"
 
+#include "core/extras/rules.h"
+
 #define LEAST_WORK 0x1p32 /* n k d */
 
 enum { LEAST_K = 256, LEAST_D = 8, LEAST_ROWS_EACH = 8 };
-
-static bool asks_for_lloyd(const km_options *o) {
-    return o->init != KM_INIT_KMEANSPP || o->trials || o->tol != KM_TOL_AUTO ||
-           o->empty != KM_EMPTY_REFILL || (o->refine && o->refine != KM_REFINE_AUTO);
-}
 
 bool km_grows(const km_options *options, int64_t n, int64_t d, int64_t k) {
     if (!options->max_iter || d > KM_MOST_CODED_D || n > INT64_C(1) << 32)
         return false;
     if (options->algorithm != KM_ALGORITHM_AUTO)
         return options->algorithm == KM_ALGORITHM_GROW;
-    return !asks_for_lloyd(options) && k >= LEAST_K && d >= LEAST_D && n >= LEAST_ROWS_EACH * k &&
-           (double)n * (double)k * (double)d >= LEAST_WORK;
+    return !km_asks_for_lloyd(options) && k >= LEAST_K && d >= LEAST_D &&
+           n >= LEAST_ROWS_EACH * k && (double)n * (double)k * (double)d >= LEAST_WORK;
 }
 
 /* These were chosen on SIFT descriptors, sentence embeddings and token states. */
