@@ -106,8 +106,8 @@ KM_COLD_FN void km_desk_refine(const km_desk *desk, int64_t restart, km_rule *ru
         k <= KM_MOST_JOLTED_K && k < desk->positive && km_desk_is_within(desk, KM_MOST_JOLTED_WORK);
     for (int left = is_jolted ? KM_JOLTS : 0; left; left--) {
         uint64_t key = km_draw_key(desk->seed, KM_DRAW_BREATH, restart, breaths++);
-        km_desk_scatter(desk, desk->centroids, desk->refined, k * d, 2 * spread / sqrt((double)d),
-                        key, 0);
+        km_desk_scatter(desk, desk->centroids, desk->refined, k * d,
+                        KM_JOLT * spread / sqrt((double)d), key, 0);
         km_desk_lloyd(desk, k, rule);
         km_desk_keep_refined(desk, false);
     }
