@@ -27,7 +27,7 @@ Row = dict[str, Any]
 Trainer = Callable[[int], Any]  # from a seed to the centroids
 
 HELD_OUT, CPU_ROWS, SEEDS = 50_000, 300_000, 3
-EFFORTS = (0.125, 0.25, 0.5, 2, 4)
+EFFORTS = (0.125, 0.25, 0.5, 2, 3)
 TASKS = {
     "cuda": ["sift-k1024", "sift-k16384", "sentences-k4096", "tokens-k16384", "sift8m-k65536"],
     "cpu": ["sift-k1024", "sentences-k2048", "tokens-k2048"],

@@ -6,8 +6,6 @@
 #include "core/random.h"
 #include "core/seam.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv("G_" name) ? atof(getenv("G_" name)) : (value))
 enum {
     KM_MOST_CODE = 127,
     KM_CODE_ALIGNMENT = 64,  /* a code is padded with zeros to a multiple of this */

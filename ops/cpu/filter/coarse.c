@@ -4,9 +4,6 @@
 #include "ops/cpu/filter/ranking.h"
 #include "ops/cpu/vector/amx.h"
 
-#include <stdlib.h>
-#define SWITCH(name, value) (getenv("G_AMX_" name) ? atof(getenv("G_AMX_" name)) : (value))
-
 /* ---- Memory. A tile's room holds its minima, by place and then by block, and a packed tile. That
  * has bfloat16 pairs up to a whole step, and its whole error in place of the residual. ---- */
 
@@ -35,8 +32,7 @@ KM_FN packed_tile *tile_in(const coarse_batch *batch, int t) {
 bool has_coarse_filter(const km_model *model) {
     int64_t k = model->k, d = model->d;
     return d <= MOST_COARSE_D &&
-           SWITCH("ADVANTAGE", COARSE_ADVANTAGE) * (double)coarse_cost(k, d) <
-               (double)product_cost(k, d) &&
+           COARSE_ADVANTAGE * (double)coarse_cost(k, d) < (double)product_cost(k, d) &&
            (WIDTH == 16 ? km_cpu_claim_amx() : km_cpu_emulates_amx());
 }
 
@@ -49,9 +45,6 @@ int64_t coarse_bytes(const km_model *model) {
 coarse_panel alloc_coarse(const km_model *model, const panel *fine) {
     coarse_panel p = coarse_shape(model);
     p.fine = fine;
-    p.hint = (int)SWITCH("HINT", 1);
-    p.fetch = (int)SWITCH("FETCH", 1);
-    p.band = (int)SWITCH("BAND", COARSE_BAND_BYTES);
     p.words = km_alloc(model->ws, p.blocks * block_bytes(&p));
     p.rooms = alloc_per_thread(model->ws, COARSE_TILES * coarse_tile_bytes(&p));
     return p;
@@ -151,29 +144,10 @@ static void score_band(const coarse_batch *batch, int t, int64_t begin, int64_t 
                       t * (end - begin) * block_bytes(p) / COARSE_TILES;
     tile_floats products[TILE_ROWS];
     amx_unit unit = {0};
-    const int hint = p->hint, fetch = p->fetch;
-    (void)hint;
     for (int64_t b = begin; b < end; b++) {
         amx_clear(&unit);
         for (int64_t step = 0; step < steps; step++, words += TILE_ROWS) {
-#if WIDTH == 16
-            if (!hint)
-                __asm__ volatile("tileloadd (%0,%2), %%tmm4\n"
-                                 "tileloadd (%1,%2,2), %%tmm6\n"
-                                 "tdpbf16ps %%tmm6, %%tmm4, %%tmm0\n"
-                                 "tileloadd 64(%1,%2,2), %%tmm7\n"
-                                 "tdpbf16ps %%tmm7, %%tmm4, %%tmm1\n"
-                                 "tileloadd 1024(%0,%2), %%tmm5\n"
-                                 "tdpbf16ps %%tmm6, %%tmm5, %%tmm2\n"
-                                 "tdpbf16ps %%tmm7, %%tmm5, %%tmm3"
-                                 :
-                                 : "r"(words), "r"(tile->pair[step * WIDTH]), "r"(INT64_C(64))
-                                 : "memory");
-            else
-#endif
-                amx_step(&unit, words, tile->pair[step * WIDTH]);
-            if (!fetch)
-                continue;
+            amx_step(&unit, words, tile->pair[step * WIDTH]);
             UNROLLED
             for (int line = 0; line < SHARE; line++, ahead += sizeof(vint))
                 __builtin_prefetch((const void *)ahead, 0, 2);
@@ -190,7 +164,7 @@ void score_batch(const coarse_batch *batch) {
     for (int t = 0; t < batch->count; t++)
         for (int place = 0; place < TILE_ROWS; place++)
             EACH_VECTOR minima_in(batch, t)[place][v] = v_all(FLT_MAX);
-    int64_t band = km_ceil_div(p->band, block_bytes(p));
+    int64_t band = km_ceil_div(COARSE_BAND_BYTES, block_bytes(p));
     amx_configure();
     for (int64_t begin = 0; begin < p->blocks; begin += band)
         for (int t = 0; t < batch->count; t++)

@@ -13,7 +13,6 @@ typedef struct coarse_panel {
     vint *words;   /* [blocks][steps][TILE_ROWS], or null when the filter is not used */
     float dropped; /* the greatest squared length of what rounding took from a centroid */
     per_thread rooms;
-    int hint, fetch, band;
 } coarse_panel;
 
 /* One thread's tiles that wait. */

@@ -2,8 +2,6 @@
 
 #include "ops/cpu/vector/amx.h"
 
-#include <stdlib.h>
-
 typedef struct bud_panel_job {
     const km_growth *growth;
     bud_panel *p;
@@ -36,7 +34,6 @@ static bool repays_amx(int64_t buds, int64_t width) {
 bud_panel new_bud_panel(km_workspace *ws, const km_growth *growth) {
     bud_panel p = {.vnni = WIDTH == 16 && km_cpu_chosen_build() >= KM_CPU_VNNI};
     p.amx = p.vnni && repays_amx(growth->k, growth->width) && km_cpu_claim_amx();
-    p.amx &= !getenv("G_AMX_NO_BUDS");
     p.words = growth->width / (p.vnni ? 4 : 2);
     p.table = p.vnni ? (void *)growth->centroids : km_alloc(ws, growth->k * p.words * 4);
     p.starts = km_alloc(ws, growth->k * 4);

@@ -4,7 +4,6 @@
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/mailbox.cuh"
 
-#include <cstdio>
 #include <cstdlib>
 
 namespace km {
@@ -152,15 +151,10 @@ bool axes_filter::set_up(km_model *model, km_chunk *chunk, const centroid_side &
         slabs_ = slabs;
         outline_rows(model, turn_, whole.points, n, slabs, outlines_);
         yield found = sift(model, chunk, side, whole, n);
-        if (getenv("G_a"))
-            printf("(try %d: entries %.2f over %.4f cost %.2f) ", slabs, 1. * found.entries / n,
-                   1. * found.overflows / n, cost(model, found, n));
         if (cost(model, found, n) < least)
             least = cost(model, found, n), best = slabs;
     }
     km_release(ws, mark);
-    if (getenv("G_slabs"))
-        best = atoi(getenv("G_slabs"));
     if ((slabs_ = best)) {
         allocate_outlines(chunk->n, best);
         outline_rows(model, turn_, whole.points, chunk->n, best, outlines_);
@@ -221,9 +215,6 @@ bool axes_filter::run(km_model *model, km_chunk *chunk, const centroid_side &sid
         return false;
     yield found = sift(model, chunk, side, whole, whole.n);
     finish_overflows(model, chunk, side.space, whole, int64_t(found.overflows));
-    if (getenv("G_a") && is_new)
-        printf("(all %d: entries %.2f over %.4f) ", slabs_, 1. * found.entries / chunk->n,
-               1. * found.overflows / chunk->n);
     slabs_ = wish() || cost(model, found, chunk->n) < 1 ? slabs_ : 0;
     whole.lists = lists_;
     model->route = "axes";

@@ -130,11 +130,8 @@ class contenders {
                          int first_cell) {
         constexpr int per_cell = tiles < cell_tiles ? tiles : cell_tiles;
 #pragma unroll
-        for (int cell = 0; cell < tiles / per_cell; cell++) {
-            uint32_t mask = mask_under<per_cell>(scores + cell * per_cell, half, least_ + margin_);
-            list_if(mask && newest_, problem.lists);
-            newest_ = mask ? uint32_t(first_cell + cell) << 16 | mask : newest_;
-        }
+        for (int cell = 0; cell < tiles / per_cell; cell++)
+            mark_cell<per_cell>(problem, scores + cell * per_cell, half, first_cell + cell);
     }
 
     __device__ void finish(const filter_problem &problem) {
@@ -153,6 +150,14 @@ class contenders {
     }
 
   protected:
+    template <int tiles>
+    __device__ void mark_cell(const filter_problem &problem, const float (*scores)[4], int half,
+                              int cell) {
+        uint32_t mask = mask_under<tiles>(scores, half, least_ + margin_);
+        list_if(mask && newest_, problem.lists);
+        newest_ = mask ? uint32_t(cell) << 16 | mask : newest_;
+    }
+
     __device__ void list_if(bool wanted, const candidate_lists &lists) {
         if (wanted && listed_ < lists.slots)
             lists.of(row_, threadIdx.x % 4)[listed_] = newest_;
@@ -174,6 +179,21 @@ class under_bar : public contenders {
     }
 
     __device__ void lower(float) {}
+
+    // Most cells have no score under the bar, which their minimum shows soonest.
+    template <int tiles>
+    __device__ void mark(const filter_problem &problem, const float (&scores)[tiles][4], int half,
+                         int first_cell) {
+        bool cares[tiles / cell_tiles];
+#pragma unroll
+        for (int cell = 0; cell < tiles / cell_tiles; cell++)
+            cares[cell] = __any_sync(
+                whole_warp, least_score<cell_tiles>(scores + cell * cell_tiles, half) < least_);
+#pragma unroll
+        for (int cell = 0; cell < tiles / cell_tiles; cell++)
+            if (cares[cell])
+                mark_cell<cell_tiles>(problem, scores + cell * cell_tiles, half, first_cell + cell);
+    }
 };
 
 // Reads an undecided row's candidates back. Of `readers` readers, each gets its own share.

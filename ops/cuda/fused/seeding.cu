@@ -346,7 +346,7 @@ __global__ void measure_row_heads(packed_points points, int d, head_table heads)
 // For packed points, if they are long enough and there is room.
 void add_heads(km_model *model, const km_chunk *chunk, seeding_memory &own) {
     int slabs = slabs_for(model->d);
-    if (slabs < tuning::heads_least_slabs || own.points.bytes.columns || getenv("G_noheads"))
+    if (slabs < tuning::heads_least_slabs || own.points.bytes.columns)
         return;
     int64_t rows = km_ceil_div(chunk->n, point_tile) * point_tile, heads = heads_for(slabs);
     auto *table =

@@ -32,8 +32,8 @@ constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, wh
 
 // ---- The leading axes (axes.cu) ----
 constexpr int axes_least_k = 4096, axes_least_slabs = 3, axes_most_d = 2048;
-constexpr double axes_least_work = 0x1p39;        // n * k * d, for a loop
-constexpr double axes_least_single_work = 0x1p42; // and for one pass
+constexpr double axes_least_work = 0x1p40;        // n * k * d, for a loop
+constexpr double axes_least_single_work = 0x1p45; // and for one pass
 constexpr double axes_most_share = 1. / 3;        // of the axes, over which the centroids spread
 constexpr int axes_trial_rows = 8192;
 constexpr int axes_list_slots = 12;

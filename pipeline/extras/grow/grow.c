@@ -13,7 +13,7 @@
 #define MOST_CUT_OFF 0x1p-9
 #define WIDE_MARGINS 1.5
 #define MOST_EXCESS 0x1p-8
-#define SAVING_TO_REPEAT TUNE("again", 0x1p-8)
+#define SAVING_TO_REPEAT 0x1p-8
 
 enum {
     MOST_STALLS = 16, /* steps that split fewer buds than they might */
@@ -45,7 +45,7 @@ km_needs km_growing_needs(const km_data *data, int64_t k) {
     int64_t width = km_code_width(data->points.d), word = sizeof(int32_t);
     int64_t bud = 3 * width + 2 * width * (int64_t)sizeof(int64_t) + sizeof(km_bud) +
                   sizeof(km_bud_tally) + sizeof(km_worth) + sizeof(km_split) +
-                  km_schedule_for(&data->job->options, k).most_buckets * word;
+                  km_schedule_for(&data->job->options, data->total, k).most_buckets * word;
     km_needs engine = data->job->stages.grow->needs(data->job->ws, k, width);
     return (km_needs){k * bud + engine.fixed, width + 2 * word + engine.each_row};
 }
@@ -175,9 +175,6 @@ static bool reach_k(grower *g, const km_schedule *schedule) {
 static int64_t settle(grower *g, const km_schedule *schedule) {
     km_job *job = g->data->job;
     int64_t most = KM_MIN(job->options.max_iter, schedule->steps + MOST_REPEATS), taken = 0;
-    if (TUNE("e", 0))
-        __builtin_printf("(fall %.3f m %ld) ", g->fall,
-                         km_settling_pace(schedule, 0, g->fall).buckets);
     for (int64_t step = 0; step < schedule->steps;) {
         km_pace pace = km_settling_pace(schedule, step, g->fall);
         double before = g->error;
@@ -203,15 +200,13 @@ static bool is_lumpy(const grower *g) {
     double mean = g->error / copies_in_all(g->data), excess = 0;
     for (const km_worth *bud = g->planner.worths; bud < g->planner.worths + g->model.k; bud++)
         excess += fmax(bud->error - 2 * mean * bud->copies, 0);
-    if (TUNE("e", 0))
-        __builtin_printf("(margins %.2f excess %.4f) ", g->margins / g->error, excess / g->error);
     return g->margins > g->error * WIDE_MARGINS && excess > g->error * MOST_EXCESS;
 }
 
 int64_t km_grow(km_data *data, int64_t k, void *centroids) {
     km_job *job = data->job;
     km_mark mark = km_take_mark(job->ws);
-    km_schedule schedule = km_schedule_for(&job->options, k);
+    km_schedule schedule = km_schedule_for(&job->options, data->total, k);
     grower g = {.data = data, .stages = job->stages.grow, .model = km_new_model(data, k)};
     g.model.spherical = job->options.metric == KM_METRIC_COSINE;
     g.growth = (km_growth){.width = km_code_width(g.model.d), .k = schedule.first_buds};

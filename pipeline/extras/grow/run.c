@@ -35,8 +35,6 @@ static bool refill(km_data *data, char *centroids, int64_t k) {
             km_rows_to_device(data, &sizes[k + row++], 1,
                               centroids + c * km_bytes_a_centroid(data));
     km_release(ws, mark);
-    if (count && TUNE("e", 0))
-        __builtin_printf("(%ld empty) ", count);
     return count > 0;
 }
 

@@ -25,7 +25,7 @@ typedef struct km_schedule {
     double breadth; /* the root of the effort */
 } km_schedule;
 
-km_schedule km_schedule_for(const km_options *options, int64_t k);
+km_schedule km_schedule_for(const km_options *options, int64_t n, int64_t k);
 
 /* While there are fewer than k buds. */
 km_pace km_growing_pace(const km_schedule *schedule, int64_t buds);

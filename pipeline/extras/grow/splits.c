@@ -1,7 +1,6 @@
 #include "pipeline/extras/grow/splits.h"
 
-#define COST_SHARE                                                                                 \
-    TUNE("costf", 0.7) /* that is left once the neighbours of a lost bud have moved */
+#define COST_SHARE 0.7 /* that is left once the neighbours of a lost bud have moved */
 
 enum { GRADE_SHIFT = 19, GRADES = 1 << (31 - GRADE_SHIFT) };
 
@@ -56,7 +55,6 @@ static void favour_crowded(km_planner *p, int64_t k) {
 void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_t moves) {
     p->count = p->added = 0;
     p->saved = 0;
-    double cost_share = COST_SHARE;
     if (p->roomy < INFINITY)
         favour_crowded(p, k);
     if (room + moves)
@@ -74,7 +72,7 @@ void km_plan_splits(km_planner *p, int64_t k, int64_t step, int64_t room, int64_
             split.to = next_cheapest(p, k, step, &cheapest, split.from);
             const km_worth *lost = &p->worths[KM_MAX(split.to, 0)];
             if (split.to < 0 ||
-                (lost->copies > 0 && gain - lost->cost * cost_share <= p->least_saving))
+                (lost->copies > 0 && gain - lost->cost * COST_SHARE <= p->least_saving))
                 return;
             if (p->worths[split.from].copies <= p->roomy)
                 p->saved += gain - lost->cost;
