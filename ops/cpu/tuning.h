@@ -1,6 +1,5 @@
 /* The CPU engine's sizes and thresholds. None changes a result. They were measured on AMD EPYCs,
- * Zen 3 with AVX2 and Zen 5 with AVX-512. Those for AMX are counted from its instructions' rates.
- */
+ * Zen 3 with AVX2 and Zen 5 with AVX-512, and those for AMX on a Xeon. */
 #ifndef KM_OPS_CPU_TUNING_H
 #define KM_OPS_CPU_TUNING_H
 

@@ -73,8 +73,8 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
         rows[lane_number()] = {0, 0, nowhere, nowhere};
     __syncwarp();
 
-    int span_bits = max(3, min(32 - __clz(layout.columns - 1), 5));
-    for (int column = lane_number() & ((1 << span_bits) - 1); column < layout.columns;
+    int span_bits = max(3, min(32 - __clz(layout.d - 1), 5));
+    for (int column = lane_number() & ((1 << span_bits) - 1); column < layout.d;
          column += warp_size) {
         for (int first = (lane_number() >> span_bits) * batch; first < count;
              first += (warp_size >> span_bits) * batch) {
@@ -85,24 +85,25 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
             for (int u = 0; u < batch; u++)
                 moved[u] = rows[first + u];
             Reader{chunk.rows}.read(values, [&](int u) {
-                return cell{{moved[u].offset, moved[u].row}, min(column, layout.d - 1)};
+                return cell{{moved[u].offset, moved[u].row}, column};
             });
 #pragma unroll
             for (int u = 0; u < batch; u++)
                 terms[u] = values[u];
             if (chunk.rows.weights) {
 #pragma unroll
-                for (int u = 0; u < batch; u++) // column d sums the weights themselves
-                    terms[u] = km_product(chunk.rows.weights[moved[u].row],
-                                          column < layout.d ? terms[u] : 1);
+                for (int u = 0; u < batch; u++)
+                    terms[u] = km_product(chunk.rows.weights[moved[u].row], terms[u]);
             }
             move_terms(layout, changes + column, moved, fresh, terms);
         }
     }
     if (lane_number() < count) {
         moved_row own = rows[lane_number()];
-        move_values<1>(changes + layout.entries - 1, {own}, fresh,
-                       {uint64_t(km_counts(km_point_at(&chunk.rows, own.row).weight))});
+        double weight[1] = {km_weighted(chunk.rows.weights, own.row, 1)};
+        move_values<1>(changes + layout.entries - 1, {own}, fresh, {uint64_t{weight[0] > 0}});
+        if (chunk.rows.weights) // column d sums the weights themselves
+            move_terms<1>(layout, changes + layout.d, {own}, fresh, weight);
     }
     __syncwarp();
 }
