@@ -39,10 +39,7 @@ if(KEYMEANS_CUDA)
     message(WARNING "keymeans: ${CMAKE_CUDA_COMPILER} is of CUDA ${CMAKE_MATCH_1}, and the GPU "
                     "engines need 12.0, so they are left out; install a newer cuda-toolkit")
   else()
-    # Machine code for Turing and Hopper, and PTX that the driver compiles for any other card.
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      set(CMAKE_CUDA_ARCHITECTURES "75;90-real")
-    endif()
+    include(${CMAKE_CURRENT_LIST_DIR}/gpus.cmake)
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
     enable_language(CUDA)
     find_package(CUDAToolkit 12.0 REQUIRED)
@@ -80,6 +77,11 @@ target_compile_options(km_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:${km_host_flags}>"
   "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${km_cuda_flags};-Xcompiler=${km_forwarded_flags}>")
+if(km_gencode) # a target with the property KM_OWN_GPU names its own
+  set(km_is_general $<NOT:$<BOOL:$<TARGET_PROPERTY:KM_OWN_GPU>>>)
+  target_compile_options(km_flags INTERFACE
+                         "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${km_is_general}>:${km_gencode}>")
+endif()
 
 if(KEYMEANS_SANITIZE)
   set(km_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

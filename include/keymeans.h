@@ -217,7 +217,7 @@ typedef struct km_options {
     /* Where to compute it. None of these changes a result. */
     km_engine engine;     /* [KM_ENGINE_FUSED] */
     km_device device;     /* [KM_DEVICE_AUTO] */
-    int32_t device_index; /* [-1] which GPU; -1 is the thread's current one */
+    int32_t device_index; /* [-1] which GPU, which must exist; -1 is the thread's current one */
     int64_t threads;      /* CPU threads at most; [0] is the cores that the process may use */
     int64_t memory_limit; /* bytes of GPU memory, past which points stream from the host; [0] is
                              what is free. On the CPU it sets the size of a chunk */
@@ -400,6 +400,7 @@ typedef struct km_report {
 
     km_algorithm algorithm; /* that trained the winning restart; KM_ALGORITHM_AUTO when none did */
     km_status status;       /* KM_ERROR_TOO_FEW for a problem that its batch carried on past */
+    const char *fallback;   /* why KM_DEVICE_AUTO wanted a GPU and ran on the CPU; else "" */
 } km_report;
 
 /* The report of the context's last call, valid until its next one. Never NULL. */

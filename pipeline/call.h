@@ -15,7 +15,7 @@ struct km_context {
 };
 
 #define KM_BLANK_REPORT                                                                            \
-    { .error_row = -1, .error_column = -1, .device_index = -1, .route = "plain" }
+    { .error_row = -1, .error_column = -1, .device_index = -1, .route = "plain", .fallback = "" }
 
 /* A public call before its arguments are checked. */
 typedef struct km_call {

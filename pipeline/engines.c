@@ -84,8 +84,8 @@ void km_gpu_close(km_cuda *gpu) {
     km_cuda_close(gpu);
 }
 
-static bool gpu_is_usable(int index) {
-    return km_cuda_is_usable(index);
+static const char *try_gpu(km_cuda **gpu, int index) {
+    return km_cuda_try(gpu, index);
 }
 
 static void open_gpu(km_job *job, km_cuda **gpu, const km_points *points) {
@@ -121,14 +121,14 @@ void km_gpu_close(km_cuda *gpu) {
     (void)gpu;
 }
 
-static bool gpu_is_usable(int index) {
-    (void)index;
-    return false;
+static const char *try_gpu(km_cuda **gpu, int index) {
+    (void)gpu, (void)index;
+    return "this build was made without CUDA";
 }
 
 static void open_gpu(km_job *job, km_cuda **gpu, const km_points *points) {
-    (void)gpu, (void)points;
-    km_fail(job->ws, KM_ERROR_NO_DEVICE, "no GPU can be used: this build was made without CUDA");
+    (void)points;
+    km_fail(job->ws, KM_ERROR_NO_DEVICE, "no GPU can be used: %s", try_gpu(gpu, -1));
 }
 
 void km_place_worker(km_job *job, km_cuda **gpu, const km_points *points, int workers) {
@@ -148,8 +148,10 @@ int km_engine_built(km_engine engine, km_device device) {
     return km_engine_stages(engine, device, &stages);
 }
 
-static km_device choose_device(const km_options *options, const km_points *points, bool cuda_runs,
+/* A GPU that is named and absent is chosen too, and opening it gives the error. */
+static km_device choose_device(km_job *job, km_cuda **gpu, const km_points *points,
                                double work_of_a_core) {
+    const km_options *options = &job->options;
     if (options->device != KM_DEVICE_AUTO)
         return options->device;
     if (points->memory == KM_MEMORY_CUDA || options->engine == KM_ENGINE_BASIC ||
@@ -157,9 +159,13 @@ static km_device choose_device(const km_options *options, const km_points *point
         return KM_DEVICE_CUDA;
     if (options->engine == KM_ENGINE_SEQ)
         return KM_DEVICE_CPU;
-    bool pays = work_of_a_core > (cuda_runs ? WORK_TO_USE_CUDA : WORK_TO_START_CUDA) ||
-                !km_engine_built(options->engine, KM_DEVICE_CPU);
-    return pays && gpu_is_usable(options->device_index) ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
+    if (options->device_index >= 0 && options->device_index >= km_gpu_count())
+        return KM_DEVICE_CUDA;
+    if (work_of_a_core <= (*gpu ? WORK_TO_USE_CUDA : WORK_TO_START_CUDA) &&
+        km_engine_built(options->engine, KM_DEVICE_CPU))
+        return KM_DEVICE_CPU;
+    job->report->fallback = try_gpu(gpu, options->device_index);
+    return *job->report->fallback ? KM_DEVICE_CPU : KM_DEVICE_CUDA;
 }
 
 void km_place_job(km_job *job, km_cuda **gpu, const km_points *points, int64_t k, double passes) {
@@ -171,7 +177,7 @@ void km_place_job(km_job *job, km_cuda **gpu, const km_points *points, int64_t k
     if (options->engine == KM_ENGINE_SEQ)
         ws->threads = 1;
 
-    km_device device = choose_device(options, points, *gpu != NULL, pass * passes / threads);
+    km_device device = choose_device(job, gpu, points, pass * passes / threads);
     job->report->engine = options->engine;
     job->report->device = device;
     if (device == KM_DEVICE_CPU && points->memory == KM_MEMORY_CUDA)

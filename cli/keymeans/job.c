@@ -38,6 +38,8 @@ static double peak_mebibytes(const job *work) {
 
 void job_note_times(const job *work) {
     const km_report *report = km_last_report(work->context);
+    if (*report->fallback && (work->given->verbose || km_gpu_count()))
+        job_note(work, "ran on the CPU, since no GPU could be started: %s", report->fallback);
     if (!work->given->verbose)
         return;
     char device[64] = "cpu";

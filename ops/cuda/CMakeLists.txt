@@ -15,7 +15,7 @@ target_link_libraries(km_cuda PRIVATE km_flags ${km_libraries})
 
 # Code for sm_90a runs on compute capability 9.0 alone, so it is built apart and chosen at run time.
 add_library(km_hopper OBJECT fused/filter_hopper.cu)
-set_target_properties(km_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+set_target_properties(km_hopper PROPERTIES CUDA_ARCHITECTURES OFF KM_OWN_GPU ON)
 target_compile_options(km_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 target_link_libraries(km_hopper PRIVATE km_flags)
 

@@ -55,20 +55,23 @@ static int device_holding(km_workspace *ws, const km_options *options, const km_
     return where.device;
 }
 
+static const char *reason_for(cudaError_t error) {
+    if (error == cudaErrorInsufficientDriver)
+        return "there is no NVIDIA driver, or it is too old for this build";
+    if (error == cudaErrorNoKernelImageForDevice)
+        return "this build has no code for the card: see KEYMEANS_GPUS, which starts at 75";
+    return cudaGetErrorString(error);
+}
+
 static int choose_index(km_workspace *ws, const km_options *options, const km_points *points) {
     int count, index = options->device_index;
     cudaError_t error = count_devices(&count);
     if (count == 0)
-        km_fail(ws, KM_ERROR_NO_DEVICE, "no GPU can be used: %s",
-                error == cudaErrorInsufficientDriver
-                    ? "there is no NVIDIA driver, or it is too old for this build"
-                    : cudaGetErrorString(error));
+        km_fail(ws, KM_ERROR_NO_DEVICE, "no GPU can be used: %s", reason_for(error));
     else if (index >= count)
         km_fail(ws, KM_ERROR_NO_DEVICE, "there is no GPU %d: this machine has %d", index, count);
     else if (points->memory == KM_MEMORY_CUDA && points->n)
         index = device_holding(ws, options, points);
-    else if (index < 0)
-        km_cuda_check(ws, cudaGetDevice(&index), "finding the current GPU");
     return index;
 }
 
@@ -78,69 +81,69 @@ static int attribute(int index, enum cudaDeviceAttr which) {
     return value;
 }
 
-static int capability_of(int index) {
-    return 10 * attribute(index, cudaDevAttrComputeCapabilityMajor) +
-           attribute(index, cudaDevAttrComputeCapabilityMinor);
-}
-
-bool km_cuda_is_usable(int index) {
-    int count = km_cuda_count();
-    if (count && index < 0)
-        cudaGetDevice(&index);
-    return index >= 0 && index < count && capability_of(index) >= LEAST_CAPABILITY;
-}
-
-static void create(km_workspace *ws, km_cuda *gpu) {
-    const char *doing = "starting the GPU";
+static cudaError_t create(km_cuda *gpu) {
     gpu->all_multiprocessors = attribute(gpu->index, cudaDevAttrMultiProcessorCount);
     gpu->shared_bytes = attribute(gpu->index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    gpu->capability = capability_of(gpu->index);
-    if (gpu->capability < LEAST_CAPABILITY)
-        km_fail(ws, KM_ERROR_NO_DEVICE, "GPU %d has compute capability %d.%d, and 7.5 is needed",
-                gpu->index, gpu->capability / 10, gpu->capability % 10);
+    gpu->capability = 10 * attribute(gpu->index, cudaDevAttrComputeCapabilityMajor) +
+                      attribute(gpu->index, cudaDevAttrComputeCapabilityMinor);
+    cudaError_t error =
+        gpu->capability < LEAST_CAPABILITY ? cudaErrorNoKernelImageForDevice : km_cuda_find_code();
 
     /* A pool of our own, which keeps what is freed: then a repeated call allocates at no cost. */
-    struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned,
-                                    .location = {cudaMemLocationTypeDevice, gpu->index}};
+    struct cudaMemPoolProps pool = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = {.type = cudaMemLocationTypeDevice, .id = gpu->index}};
     uint64_t keep_all = UINT64_MAX;
-    if (!km_ok(ws) || !km_cuda_check(ws, cudaMemPoolCreate(&gpu->pool, &pool), doing))
-        return;
-    cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
+    if (!error && attribute(gpu->index, cudaDevAttrMemoryPoolsSupported) &&
+        !(error = cudaMemPoolCreate(&gpu->pool, &pool)))
+        cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
 
-    for (int i = 0; i <= KM_COPY_LANES; i++)
-        km_cuda_check(ws, cudaStreamCreateWithFlags(&gpu->lanes[i], cudaStreamNonBlocking), doing);
-    for (int i = 0; i <= KM_MOST_LAPS; i++)
-        km_cuda_check(ws, cudaEventCreate(&gpu->laps[i]), doing);
-    for (int i = 0; i < KM_STAGING_BUFFERS; i++)
-        km_cuda_check(
-            ws, cudaEventCreateWithFlags(&gpu->staging.emptied[i], cudaEventDisableTiming), doing);
-    km_cuda_check(ws, cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), doing);
-    km_cuda_check(ws, cudaMalloc(&gpu->box, KM_BOX_BYTES), doing);
-    km_cuda_check(ws, cudaMemsetAsync(gpu->box, 0, KM_BOX_BYTES, gpu->lanes[0]), doing);
-    km_cuda_check(ws, cudaStreamSynchronize(gpu->lanes[0]), doing);
-    km_cuda_check(ws, cudaMallocHost(&gpu->host_box, KM_BOX_BYTES), doing);
+    for (int i = 0; !error && i <= KM_COPY_LANES; i++)
+        error = cudaStreamCreateWithFlags(&gpu->lanes[i], cudaStreamNonBlocking);
+    for (int i = 0; !error && i <= KM_MOST_LAPS; i++)
+        error = cudaEventCreate(&gpu->laps[i]);
+    for (int i = 0; !error && i < KM_STAGING_BUFFERS; i++)
+        error = cudaEventCreateWithFlags(&gpu->staging.emptied[i], cudaEventDisableTiming);
+    error = error ? error : cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming);
+    error = error ? error : cudaMalloc(&gpu->box, KM_BOX_BYTES);
+    error = error ? error : cudaMemsetAsync(gpu->box, 0, KM_BOX_BYTES, gpu->lanes[0]);
+    error = error ? error : cudaStreamSynchronize(gpu->lanes[0]);
+    return error ? error : cudaMallocHost(&gpu->host_box, KM_BOX_BYTES);
+}
+
+static cudaError_t start(km_cuda **kept, int index) {
+    int callers = 0;
+    cudaError_t error = count_devices(&callers);
+    error = error ? error : cudaGetDevice(&callers);
+    index = index < 0 ? callers : index;
+    if (error || (*kept && (*kept)->index == index))
+        return error;
+    km_cuda_close(*kept);
+    if (!(*kept = calloc(1, sizeof **kept)))
+        return cudaErrorMemoryAllocation;
+    (*kept)->index = index;
+    error = cudaSetDevice(index);
+    error = error ? error : create(*kept);
+    cudaSetDevice(callers);
+    if (error) {
+        km_cuda_close(*kept);
+        *kept = NULL;
+    }
+    return error;
+}
+
+const char *km_cuda_try(km_cuda **kept, int index) {
+    cudaError_t error = start(kept, index);
+    return error ? reason_for(error) : "";
 }
 
 int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
                  const km_points *points) {
-    int index = choose_index(ws, options, points), callers = 0;
-    if (km_ok(ws) && !(*kept && (*kept)->index == index)) {
-        km_cuda_close(*kept);
-        *kept = calloc(1, sizeof **kept);
-        if (!*kept) {
-            km_fail(ws, KM_ERROR_MEMORY, "out of host memory");
-            return -1;
-        }
-        (*kept)->index = index;
-        cudaGetDevice(&callers);
-        if (km_cuda_check(ws, cudaSetDevice(index), "starting the GPU"))
-            create(ws, *kept);
-        cudaSetDevice(callers);
-        if (!km_ok(ws)) {
-            km_cuda_close(*kept);
-            *kept = NULL;
-        }
-    }
+    int index = choose_index(ws, options, points);
+    cudaError_t error = km_ok(ws) ? start(kept, index) : cudaSuccess;
+    if (error)
+        km_fail(ws, error == cudaErrorMemoryAllocation ? KM_ERROR_MEMORY : KM_ERROR_NO_DEVICE,
+                "the GPU cannot be started: %s", reason_for(error));
     if (!km_ok(ws) || !*kept)
         return -1;
 
@@ -150,7 +153,7 @@ int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
     ws->device = &km_cuda_device;
     ws->state = *kept;
     ws->limit = options->memory_limit;
-    return index;
+    return (*kept)->index;
 }
 
 /* At any moment about a third of the sharers are waiting for the host. */
@@ -160,7 +163,7 @@ void km_cuda_share(km_cuda *gpu, int sharers) {
 }
 
 void km_cuda_trim(km_cuda *gpu) {
-    if (gpu)
+    if (gpu && gpu->pool)
         cudaMemPoolTrimTo(gpu->pool, 0);
 }
 

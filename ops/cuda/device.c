@@ -58,10 +58,31 @@ static void enter(km_workspace *ws) {
     km_cuda_check(ws, cudaEventRecord(gpu->laps[0], gpu->stream), "using the stream");
 }
 
+/* Null when the memory is not there, which is for the caller to report. */
+static void *take(km_workspace *ws, size_t bytes) {
+    km_cuda *gpu = km_cuda_of(ws);
+    void *memory = NULL;
+    cudaError_t error = gpu->pool ? cudaMallocFromPoolAsync(&memory, bytes, gpu->pool, gpu->stream)
+                                  : cudaMalloc(&memory, bytes);
+    if (error == cudaErrorMemoryAllocation)
+        cudaGetLastError();
+    else
+        km_cuda_check(ws, error, "allocating memory");
+    return error ? NULL : memory;
+}
+
+static void give_back(km_workspace *ws, void *memory) {
+    km_cuda *gpu = km_cuda_of(ws);
+    if (!gpu->pool)
+        wait_for(ws, 0);
+    km_cuda_check(ws, gpu->pool ? cudaFreeAsync(memory, gpu->stream) : cudaFree(memory),
+                  "freeing memory");
+}
+
 static void leave(km_workspace *ws) {
     km_cuda *gpu = km_cuda_of(ws);
     if (gpu->stack.memory)
-        km_cuda_check(ws, cudaFreeAsync(gpu->stack.memory, gpu->stream), "freeing memory");
+        give_back(ws, gpu->stack.memory);
     gpu->stack.memory = NULL;
     settle_laps(ws);
     if (gpu->callers_index != gpu->index)
@@ -69,30 +90,15 @@ static void leave(km_workspace *ws) {
     km_leave_default_arithmetic(1);
 }
 
-/* Null unless the GPU is shared and the stack has room. A workspace releases the newest first. */
-static void *push(km_cuda *gpu, int64_t bytes) {
-    if (gpu->sharers == 1 || gpu->stack.used + bytes > STACK_BYTES)
-        return NULL;
-    if (!gpu->stack.memory &&
-        cudaMallocFromPoolAsync((void **)&gpu->stack.memory, STACK_BYTES, gpu->pool, gpu->stream)) {
-        cudaGetLastError();
-        return gpu->stack.memory = NULL;
-    }
-    gpu->stack.used += bytes;
-    return gpu->stack.memory + gpu->stack.used - bytes;
-}
-
+/* A workspace releases the newest first, so a stack will do. A memory limit leaves it no room. */
 static void *allocate(km_workspace *ws, int64_t bytes) {
     km_cuda *gpu = km_cuda_of(ws);
-    void *memory = push(gpu, bytes);
-    if (memory)
-        return memory;
-    cudaError_t error = cudaMallocFromPoolAsync(&memory, (size_t)bytes, gpu->pool, gpu->stream);
-    if (error == cudaErrorMemoryAllocation)
-        cudaGetLastError();
-    else
-        km_cuda_check(ws, error, "allocating memory");
-    return error == cudaSuccess ? memory : NULL;
+    bool stacks = gpu->sharers > 1 || (!gpu->pool && !ws->limit);
+    if (!stacks || gpu->stack.used + bytes > STACK_BYTES ||
+        !(gpu->stack.memory || (gpu->stack.memory = take(ws, STACK_BYTES))))
+        return take(ws, (size_t)bytes);
+    gpu->stack.used += bytes;
+    return gpu->stack.memory + gpu->stack.used - bytes;
 }
 
 static void release(km_workspace *ws, void *memory) {
@@ -101,12 +107,13 @@ static void release(km_workspace *ws, void *memory) {
     if (place < (uintptr_t)gpu->stack.used)
         gpu->stack.used = (int64_t)place;
     else
-        km_cuda_check(ws, cudaFreeAsync(memory, gpu->stream), "freeing memory");
+        give_back(ws, memory);
 }
 
 static int64_t available(km_workspace *ws, int64_t wanted) {
-    uint64_t pooled = 0;
-    cudaMemPoolGetAttribute(km_cuda_of(ws)->pool, cudaMemPoolAttrReservedMemCurrent, &pooled);
+    uint64_t pooled = (uint64_t)ws->held;
+    if (km_cuda_of(ws)->pool)
+        cudaMemPoolGetAttribute(km_cuda_of(ws)->pool, cudaMemPoolAttrReservedMemCurrent, &pooled);
     int64_t spare = (int64_t)pooled - ws->held;
     if (spare >= wanted)
         return wanted;

@@ -23,12 +23,12 @@ typedef struct km_cuda {
     cudaStream_t stream;                   /* lane 0 of the current call */
     cudaStream_t lanes[KM_COPY_LANES + 1]; /* the first is lane 0 unless the caller has one */
     cudaEvent_t handover;
-    cudaMemPool_t pool;
+    cudaMemPool_t pool; /* null where there are none, as on many virtual GPUs */
 
     /* Threads wait for one another in the pool's calls, so those that share a GPU take their small
-     * arrays from a stack of their own. */
+     * arrays from a stack of their own. So does a GPU with no pool, whose frees wait. */
     struct {
-        char *memory; /* from the pool, until the call ends */
+        char *memory; /* until the call ends */
         int64_t used;
     } stack;
 
@@ -48,8 +48,11 @@ typedef struct km_cuda {
 } km_cuda;
 
 int km_cuda_count(void);
-bool km_cuda_is_usable(int index); /* present and new enough; -1 is the current GPU */
 km_status km_cuda_describe(int index, km_gpu_info *info);
+
+/* Starts that GPU, or for -1 the current one, in *kept. Gives "", or why not as a constant. */
+const char *km_cuda_try(km_cuda **kept, int index);
+cudaError_t km_cuda_find_code(void); /* whether the build's kernels load on the current GPU */
 
 /* Makes the call's GPU the workspace's device, reusing or replacing *kept. Returns its index. On
  * failure the workspace has an error and keeps its device. */

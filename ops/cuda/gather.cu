@@ -34,3 +34,8 @@ void km_cuda_gather(km_workspace *ws, const km_transfer *transfer, const int64_t
     }
     km_release(ws, mark);
 }
+
+cudaError_t km_cuda_find_code() {
+    cudaFuncAttributes unused;
+    return cudaFuncGetAttributes(&unused, km::gather_words<uint32_t>);
+}

@@ -244,6 +244,7 @@ void bind_report(nb::module_ &module) {
         .def_ro("converged", &km_report::converged)
         .def_ro("algorithm", &km_report::algorithm)
         .def_ro("route", &km_report::route)
+        .def_ro("fallback", &km_report::fallback)
         .def_ro("refined", &km_report::refined)
         .def_prop_ro("too_few",
                      [](const km_report &report) { return report.status == KM_ERROR_TOO_FEW; });

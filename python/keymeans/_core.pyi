@@ -35,6 +35,7 @@ class Report:
     converged: int
     algorithm: Algorithm
     route: str
+    fallback: str
     too_few: bool
     refined: int
 

@@ -86,6 +86,8 @@ class KMeans(Clusterer, BaseKMeans):
         What trained the winning restart: "lloyd", "grow" or "optimal".
     refined_ : bool
         Whether the winning restart was refined.
+    fallback_ : str
+        Why `device="auto"` wanted a GPU and ran on the CPU, or "".
     route_ : str
         How the engine found the labels. It has no bearing on the result.
     n_features_in_ : int
@@ -96,6 +98,7 @@ class KMeans(Clusterer, BaseKMeans):
     algorithm_: str
     refined_: bool
     route_: str
+    fallback_: str
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KMeans":
         """Clusters the rows of `X`. `y` is ignored. A fit that fails leaves the last one intact."""
@@ -115,6 +118,7 @@ class KMeans(Clusterer, BaseKMeans):
         self._keep(fit, report.inertia)
         self.n_iter_, self.algorithm_ = report.iterations, report.algorithm.name.lower()
         self.refined_, self.route_ = bool(report.refined), report.route
+        self.fallback_ = report.fallback
         self._scaling = None
         return self
 

@@ -11,6 +11,16 @@ km_add_catch_test(library GPU LIBRARIES km_test_engines
 if(KM_HAVE_CUDA)
   target_sources(test-library PRIVATE test_device_memory.cpp)
   target_link_libraries(test-library PRIVATE CUDA::cudart_static)
+  target_link_options(test-library PRIVATE LINKER:--wrap=cudaDeviceGetAttribute
+                                           LINKER:--wrap=cudaMemPoolCreate)
+
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mock_runtime.c)
+  file(STRINGS mock_runtime.c mocks REGEX "^(GIVES|[a-zE_]+ MOCK)")
+  list(TRANSFORM mocks REPLACE "^(GIVES.*, |.* MOCK.)([A-Za-z_]+).*" "LINKER:--wrap=\\2")
+  add_executable(test-library-runtime test_runtime.c mock_runtime.c)
+  target_link_libraries(test-library-runtime PRIVATE km_flags keymeans_static CUDA::cudart_static)
+  target_link_options(test-library-runtime PRIVATE ${mocks})
+  km_add_test(library-runtime COMMAND test-library-runtime)
 endif()
 
 add_executable(test-library-driver driver.cpp)

@@ -1,4 +1,4 @@
-// Calls whose arrays are in a GPU's memory already.
+// Calls whose arrays are in a GPU's memory already, and a GPU that has no memory pools.
 #include "tests/library/engines.hpp"
 
 #include <cuda_runtime_api.h>
@@ -75,7 +75,52 @@ void compare_on_device(const problem &p, call what, bool results_on_device) {
     }
 }
 
+bool hides_pools = false;
+
 } // namespace
+
+// The linker sends the library's calls here.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+decltype(cudaDeviceGetAttribute) __real_cudaDeviceGetAttribute;
+decltype(cudaMemPoolCreate) __real_cudaMemPoolCreate;
+
+cudaError_t __wrap_cudaDeviceGetAttribute(int *value, cudaDeviceAttr which, int index) {
+    *value = 0;
+    bool hidden = hides_pools && which == cudaDevAttrMemoryPoolsSupported;
+    return hidden ? cudaSuccess : __real_cudaDeviceGetAttribute(value, which, index);
+}
+
+cudaError_t __wrap_cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *kind) {
+    return hides_pools ? cudaErrorNotSupported : __real_cudaMemPoolCreate(pool, kind);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+TEST_CASE("every engine and route, with memory pools and without", "[gpu][pools]") {
+    engine_list engines = gpu_engines();
+    for (const engine &on : gpu_fused_engines())
+        engines.push_back(on);
+    problem wide = blobs(20000, 128, 256, 9, 2), streamed = blobs(60000, 32, 8, 9, 2);
+    wide.start = std::vector<double>(wide.rows.begin(), wide.rows.begin() + wide.k * wide.d);
+    wide.options.max_iter = 1;
+    streamed.options.max_iter = 3;
+    streamed.options.memory_limit = 6 << 20;
+    for (const problem &p : {blobs(1000, 4, 8, 9, 2), wide, streamed}) {
+        const outcome expected = run(p, KM_FLOAT32, call::fit, seq);
+        for (bool hides : {true, false}) {
+            hides_pools = hides;
+            km_context *context = km_context_create();
+            for (const engine &on : engines) {
+                arguments<float> made(p, call::fit);
+                on.select(made.options);
+                expect_same(made.run(context), expected, p, KM_FLOAT32, call::fit, on.name());
+            }
+            km_context_trim(context);
+            km_context_destroy(context);
+        }
+    }
+}
 
 TEST_CASE("unaligned points in device memory, on the caller's stream", "[gpu][engines]") {
     for (int64_t d : {4, 67}) {

@@ -1,0 +1,57 @@
+# The GPUs that get machine code, as nvcc's flags in km_gencode. CMake's own ways to name them,
+# CMAKE_CUDA_ARCHITECTURES and CUDAARCHS, come first.
+
+set(KEYMEANS_GPUS found CACHE STRING "found, all, or compute capabilities such as 80,90")
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  return()
+endif()
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+
+if(KEYMEANS_GPUS STREQUAL "all")
+  set(km_named 75,80,86,89,90,100,120)
+elseif(KEYMEANS_GPUS STREQUAL "found")
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE km_named ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" km_named "${km_named}")
+elseif(KEYMEANS_GPUS MATCHES "^((7\\.?5|([89]|1[0-9])\\.?[0-9])([,; ]|$))+$")
+  set(km_named "${KEYMEANS_GPUS}")
+else()
+  message(FATAL_ERROR "keymeans: KEYMEANS_GPUS is '${KEYMEANS_GPUS}', and must be found, all, or "
+                      "compute capabilities from 75 on, such as 80,90")
+endif()
+string(REPLACE "." "" km_named "${km_named}")
+string(REGEX MATCHALL "[0-9]+" km_gpus "${km_named}")
+list(FILTER km_gpus EXCLUDE REGEX "^([0-6].|7[0-4])$")
+list(REMOVE_DUPLICATES km_gpus)
+list(SORT km_gpus COMPARE NATURAL)
+if(NOT km_gpus)
+  message(STATUS "keymeans: no GPU of 7.5 or later found; name yours in KEYMEANS_GPUS, or all")
+  set(km_gpus 75)
+endif()
+
+# Most of nvcc's time goes into making PTX, so later cards share that of 80 or 90.
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE km_known)
+set(km_gencode)
+set(km_virtuals)
+set(km_reals)
+foreach(gpu ${km_gpus})
+  foreach(shared 75 80 90)
+    if(gpu GREATER_EQUAL shared)
+      set(virtual compute_${shared})
+    endif()
+  endforeach()
+  list(APPEND km_virtuals ${virtual})
+  if(km_known MATCHES "sm_${gpu}\n")
+    list(APPEND km_gencode -gencode=arch=${virtual},code=sm_${gpu})
+    list(APPEND km_reals sm_${gpu})
+  endif()
+endforeach()
+
+# The driver compiles the PTX for any other card that is no older. With `all`, those are all newer.
+list(GET km_virtuals 0 km_ptx)
+if(KEYMEANS_GPUS STREQUAL "all")
+  set(km_ptx compute_90)
+endif()
+list(APPEND km_gencode -gencode=arch=${km_ptx},code=${km_ptx})
+list(JOIN km_reals " " km_reals)
+message(STATUS "keymeans: GPU code for ${km_reals}, and PTX for ${km_ptx}")
