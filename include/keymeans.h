@@ -180,9 +180,10 @@ typedef enum km_metric {
 } km_metric;
 
 typedef enum km_phase {
-    KM_PHASE_SEED = 0,  /* `done` counts centres, or the rounds of k-means|| */
-    KM_PHASE_LLOYD = 1, /* `done` counts iterations */
-    KM_PHASE_REFINE = 2 /* `done` counts steps down in the depth of a breath */
+    KM_PHASE_SEED = 0,   /* `done` counts centres, or the rounds of k-means|| */
+    KM_PHASE_LLOYD = 1,  /* `done` counts iterations */
+    KM_PHASE_REFINE = 2, /* `done` counts steps down in the depth of a breath */
+    KM_PHASE_BISECT = 3  /* `done` counts splits */
 } km_phase;
 
 typedef struct km_progress {
@@ -332,6 +333,26 @@ KM_API km_status km_partial_fit(km_context *context, const km_points *piece, int
 KM_API km_status km_fit_minibatch(km_context *context, const km_points *points, int64_t k,
                                   const km_options *options, km_minibatch *state, void *centroids,
                                   int32_t *labels);
+
+/* ---- Bisecting ---------------------------------------------------------------------------- */
+
+typedef struct km_tree {
+    size_t size;     /* sizeof(km_tree), so that the struct can grow */
+    void *nodes;     /* [2k - 1][d] centroids: the leaves, then what each split divided */
+    int32_t *halves; /* [k - 1][2], on the host: the two nodes that node k + s was split into */
+    int64_t by_size; /* if not 0, split the leaf with the most rows, not the most inertia */
+    /* If not NULL, it puts the start for splitting those rows in pair[2][d]. 0 is success. */
+    int (*start)(const int64_t *rows, int64_t count, void *pair, void *data);
+    void *start_data;
+} km_tree;
+
+/* km_fit by k - 1 splits, which fill the tree; and km_predict by the nearer half of each split. */
+KM_API km_status km_fit_tree(km_context *context, const km_points *points, int64_t k,
+                             const km_options *options, const km_tree *tree, void *centroids,
+                             int32_t *labels);
+KM_API km_status km_predict_tree(km_context *context, const km_points *points, const km_tree *tree,
+                                 int64_t k, const km_options *options, int32_t *labels,
+                                 double *squared_distances);
 
 /* ---- Many problems at once ---------------------------------------------------------------- */
 

@@ -42,7 +42,7 @@ static double passes_of(const km_call *c, const km_options *options, const km_ba
     double iterations = c->task == km_task_fit ? fmin((double)options->max_iter, 30) : 0;
     bool refines = options->refine && options->refine != KM_REFINE_AUTO;
     double run = (iterations + 5) * (double)options->n_init * (refines ? 10 : 1);
-    return (double)batch->count * (c->trains ? run : 1);
+    return c->passes > 0 ? c->passes : (double)batch->count * (c->trains ? run : 1);
 }
 
 static void run_problems(km_context *context, km_job *job, const km_call *c, km_batch batch) {

@@ -26,9 +26,10 @@ typedef struct km_call {
     km_request request;
     const char *needs[2]; /* the names of the arrays that are required, and those arrays */
     const void *needed[2];
-    bool trains;  /* it chooses a start, and for km_task_fit iterates */
-    bool has_m;   /* the request's m is the caller's */
-    bool on_host; /* whatever the options say */
+    bool trains;   /* it chooses a start, and for km_task_fit iterates */
+    bool has_m;    /* the request's m is the caller's */
+    bool on_host;  /* whatever the options say */
+    double passes; /* for choosing a device; 0 goes by the task */
 } km_call;
 
 km_status km_run_call(km_context *context, km_call *call);

@@ -20,6 +20,7 @@ typedef struct km_request {
     int64_t *rows;
     double *means, *variances;
     km_minibatch *minibatch;
+    const km_tree *tree;
     int64_t *sizes; /* host [k], behind the report */
 } km_request;
 

@@ -84,3 +84,33 @@ km_status km_fit_minibatch(km_context *context, const km_points *points, int64_t
                                            {centroids},
                                            .trains = true});
 }
+
+/* Each split pays a GPU's fixed costs, so the device is chosen for a typical one. It takes
+ * n log2(k) / k rows to two centroids, which is counted here in passes of all n over all k. */
+static double passes_of_a_split(int64_t k, double passes) {
+    double clusters = fmax((double)k, 2);
+    return passes * log2(clusters) / (clusters - 1) * (2 + 16) / (clusters + 16);
+}
+
+km_status km_fit_tree(km_context *context, const km_points *points, int64_t k,
+                      const km_options *options, const km_tree *tree, void *centroids,
+                      int32_t *labels) {
+    km_request request = {.k = k, .centroids = centroids, .labels = labels, .tree = tree};
+    return km_run_call(context, &(km_call){km_task_fit_tree,
+                                           points,
+                                           NULL,
+                                           options,
+                                           request,
+                                           .needs = {"centroids"},
+                                           {centroids},
+                                           .passes = passes_of_a_split(k, 20)});
+}
+
+km_status km_predict_tree(km_context *context, const km_points *points, const km_tree *tree,
+                          int64_t k, const km_options *options, int32_t *labels,
+                          double *squared_distances) {
+    km_request request = {
+        .k = k, .labels = labels, .squared_distances = squared_distances, .tree = tree};
+    return km_run_call(context, &(km_call){km_task_predict_tree, points, NULL, options, request,
+                                           .passes = passes_of_a_split(k, 1)});
+}

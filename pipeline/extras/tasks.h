@@ -14,6 +14,8 @@ void km_task_seed(km_job *job, const km_request *request);
 void km_task_moments(km_job *job, const km_request *request);
 void km_task_partial_fit(km_job *job, const km_request *request);
 void km_task_fit_minibatch(km_job *job, const km_request *request);
+void km_task_fit_tree(km_job *job, const km_request *request);
+void km_task_predict_tree(km_job *job, const km_request *request);
 
 #ifdef __cplusplus
 }

@@ -64,19 +64,6 @@ call::~call() {
     idle.put(std::move(context_));
 }
 
-// Runs `step` with the GIL. An exception may not cross the library's frames, so it cancels the
-// call.
-template <class Step>
-int call::in_python(Step step) {
-    const nb::gil_scoped_acquire locked;
-    try {
-        step();
-    } catch (nb::python_error &error) {
-        interruption_.emplace(std::move(error));
-    }
-    return interruption_.has_value();
-}
-
 int call::hear_signals(void *self) {
     return static_cast<call *>(self)->in_python([] {
         if (PyErr_CheckSignals() != 0)

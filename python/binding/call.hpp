@@ -40,9 +40,20 @@ class call {
 
     const km_context *context() const { return context_.get(); }
 
-  private:
+    // For a callback: runs `step` with the GIL. An exception may not cross the library's frames, so
+    // it is kept for `run` to throw, and the result is then not 0.
     template <class Step>
-    int in_python(Step step);
+    int in_python(Step step) {
+        const nb::gil_scoped_acquire locked;
+        try {
+            step();
+        } catch (nb::python_error &error) {
+            interruption_.emplace(std::move(error));
+        }
+        return interruption_.has_value();
+    }
+
+  private:
     static int hear_signals(void *self);
     static int show_progress(const km_progress *progress, void *self);
     void check(km_status status);

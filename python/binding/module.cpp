@@ -7,6 +7,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -111,6 +113,60 @@ km_report learn_by(const point_arrays &x, km_options options, km_minibatch &stat
                      data_or_null<int32_t>(labels));
     });
     return *km_last_report(learning.context());
+}
+
+// A Python function of a node's rows and of the room for its start, each as a buffer of bytes.
+struct pair_chooser {
+    call &fitting;
+    nb::handle choose;
+    size_t pair_bytes;
+
+    static int start(const int64_t *rows, int64_t count, void *pair, void *self) {
+        const pair_chooser &own = *static_cast<pair_chooser *>(self);
+        return own.fitting.in_python([&] {
+            const nb::bytearray room(pair, own.pair_bytes);
+            own.choose(nb::bytes(rows, count * sizeof *rows), room);
+            std::memcpy(pair, room.data(), std::min(own.pair_bytes, room.size()));
+        });
+    }
+};
+
+// The library only reads the arrays of a tree that it predicts by.
+template <class Array>
+km_tree tree_of(const Array &nodes, const Array &halves) {
+    km_tree tree{};
+    tree.size = sizeof tree;
+    tree.nodes = const_cast<void *>(nodes.data());
+    tree.halves = static_cast<int32_t *>(const_cast<void *>(halves.data()));
+    return tree;
+}
+
+km_report fit_tree(const point_arrays &x, const km_options &options, bool by_size,
+                   nb::handle choose_start, const output &halves, const output &nodes,
+                   const output &centroids, const output &labels, nb::handle on_progress) {
+    const km_points points = points_of(x);
+    const auto k = static_cast<int64_t>(centroids.shape(0));
+    call fitting(options, on_progress);
+    pair_chooser chooser{fitting, choose_start, 2 * centroids.shape(1) * centroids.itemsize()};
+    km_tree tree = tree_of(nodes, halves);
+    tree.by_size = by_size;
+    tree.start = choose_start.is_none() ? nullptr : pair_chooser::start;
+    tree.start_data = &chooser;
+    fitting.run([&](km_context *context, const km_options *given) {
+        return km_fit_tree(context, &points, k, given, &tree, centroids.data(),
+                           static_cast<int32_t *>(labels.data()));
+    });
+    return *km_last_report(fitting.context());
+}
+
+void predict_tree(const input &halves, const point_arrays &x, const input &nodes,
+                  const km_options &options, const output &labels) {
+    const km_points points = points_of(x);
+    const km_tree tree = tree_of(nodes, halves);
+    call(options, nb::none()).run([&](km_context *context, const km_options *given) {
+        return km_predict_tree(context, &points, &tree, (row_count(nodes) + 1) / 2, given,
+                               static_cast<int32_t *>(labels.data()), nullptr);
+    });
 }
 
 std::vector<km_report> predict(const point_arrays &x, const input &centroids,
@@ -263,6 +319,9 @@ void bind_calls(nb::module_ &module) {
                "squared_distances"_a.none());
     module.def("nearest", nearest, "x"_a, "centroids"_a, "options"_a, "labels"_a,
                "squared_distances"_a.none());
+    module.def("fit_tree", fit_tree, "x"_a, "options"_a, "by_size"_a, "choose_start"_a.none(),
+               "halves"_a, "nodes"_a, "centroids"_a, "labels"_a, "on_progress"_a.none());
+    module.def("predict_tree", predict_tree);
     module.def("distances", distances);
     module.def("seed", seed);
     module.def("version", km_version);

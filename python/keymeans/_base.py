@@ -1,5 +1,6 @@
 """What KMeans and BatchedKMeans share: their parameters, and the call that fits."""
 
+import warnings
 from typing import Any, Literal
 
 from . import _core, _parameters
@@ -67,6 +68,9 @@ class BaseKMeans(Estimator):
         k = _parameters.cluster_count(self.n_clusters, n_samples)
         _parameters.flag("copy_x", self.copy_x)
         algorithm = _parameters.choice("algorithm", self.algorithm, _parameters.ALGORITHMS)
+        if algorithm == "elkan" and k == 1:
+            message = "algorithm='elkan' skips distances to other centers, and there are none."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         options = self._training_options()
         options.algorithm = _parameters.ALGORITHMS[algorithm]
         options.effort = _parameters.real("effort", self.effort, 1 / 8, 64)

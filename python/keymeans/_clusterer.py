@@ -1,4 +1,4 @@
-"""What KMeans and MiniBatchKMeans do with their centres: queries, feature names and the file."""
+"""What the estimators of one problem do with their centres: queries, feature names and the file."""
 
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from ._arrays import HOST, Place, place_of
 from ._estimator import Estimator
 from ._values import Array, center_type, numbers, type_name
 
-Loaded = TypeVar("Loaded", bound="Clusterer")
+Loaded = TypeVar("Loaded", bound="SavedClusterer")
 
 
 def widened(place: Place, X: Array) -> Array:
@@ -89,6 +89,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of `X`."""
         return -self._inertias(X, sample_weight)[0]
+
+
+class SavedClusterer(Clusterer):
+    """One that predicts the nearest centre, as whoever reads a model file does."""
 
     def _saved_pieces(self) -> _model_file.Pieces | None:
         return None

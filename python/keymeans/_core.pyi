@@ -100,6 +100,20 @@ def partial_fit(
 
 fit_minibatch = partial_fit  # in its signature
 
+def fit_tree(
+    x: Points,
+    options: Options,
+    by_size: bool,
+    choose_start: Callable[[bytes, bytearray], None] | None,  # int64 rows, and room for two centres
+    halves: _Array,  # on the host
+    nodes: _Array,
+    centroids: _Array,
+    labels: _Array,
+    on_progress: Callable[[int, int, int, int, int], None] | None,
+) -> Report: ...
+def predict_tree(
+    halves: _Array, x: Points, nodes: _Array, options: Options, labels: _Array, /
+) -> None: ...
 def predict(
     x: Points,
     centroids: _Array,

@@ -65,6 +65,9 @@ class Estimator(BaseEstimator):
             return 1
         return restarts
 
+    def _computes_labels(self) -> bool:
+        return _parameters.flag("compute_labels", self.compute_labels)
+
     def _training_options(self) -> _core.Options:
         """The options that every fit takes."""
         options = self._options()
@@ -76,7 +79,7 @@ class Estimator(BaseEstimator):
         options.max_iter = _parameters.count("max_iter", self.max_iter)
         if not _parameters.is_auto(self.tol):
             options.tol = _parameters.tolerance(self.tol)
-        options.centroids_only = not _parameters.flag("compute_labels", self.compute_labels)
+        options.centroids_only = not self._computes_labels()
         return options
 
     def _centers_shape(self, X: Array) -> tuple[int, ...]:
@@ -95,7 +98,7 @@ class Estimator(BaseEstimator):
         return start
 
     def _room_for_labels(self, place: Place, X: Array) -> Array | None:
-        return place.empty(tuple(X.shape[:-1]), "int32") if self.compute_labels else None
+        return place.empty(tuple(X.shape[:-1]), "int32") if self._computes_labels() else None
 
     def _warn_of_unused_clusters(self, fit: Fit) -> None:
         used = min(report.clusters_used for report in fit.reports)
@@ -139,4 +142,4 @@ class Estimator(BaseEstimator):
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
         """Fits, and returns `labels_`, or without `compute_labels` what `predict` does."""
         self.fit(X, sample_weight=sample_weight)
-        return self.labels_ if self.compute_labels else self.predict(X)
+        return self.labels_ if self._computes_labels() else self.predict(X)

@@ -1,18 +1,18 @@
-"""The drop-in for sklearn.cluster.KMeans."""
+"""The drop-ins for sklearn.cluster.KMeans and k_means."""
 
-from typing import Any
+from typing import Any, Literal
 
 from sklearn.utils import check_random_state
 
 from . import _core, _parameters
 from ._arrays import Place, place_of
 from ._base import BaseKMeans
-from ._clusterer import Clusterer, widened
+from ._clusterer import SavedClusterer, widened
 from ._estimator import Fit
 from ._values import Array
 
 
-class KMeans(Clusterer, BaseKMeans):
+class KMeans(SavedClusterer, BaseKMeans):
     """Exact k-means on dense data, with the interface of `sklearn.cluster.KMeans`.
 
     One input and one `random_state` give the same bits whatever `device`, `engine`, `n_threads`
@@ -45,9 +45,9 @@ class KMeans(Clusterer, BaseKMeans):
     algorithm : {"auto", "lloyd", "elkan", "grow", "optimal"}, default="auto"
         "lloyd" and "elkan" are both a start and then Lloyd's loop. "grow" splits clusters until
         there are `n_clusters`, and reaches a lower error much sooner when those are many. "auto"
-        grows a large job, unless `init`, `tol` or `refine=True` is set. "optimal" is for one feature: it
-        finds the least inertia there is, with sorted centres. "auto" takes it on the same terms,
-        while n_samples * n_clusters is at most 2**24.
+        grows a large job, unless `init`, `tol` or `refine=True` is set. "optimal" is for one
+        feature: it finds the least inertia there is, with sorted centres. "auto" takes it on the
+        same terms, while n_samples * n_clusters is at most 2**24.
     device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"
         "auto" takes a GPU when X is on one, or when the job repays starting one.
     engine : {"fused", "seq", "thrust", "basic", "shmem"}, default="fused"
@@ -133,3 +133,30 @@ class KMeans(Clusterer, BaseKMeans):
         starts = (self.init(wide, k, random_state=random) for _ in range(options.n_init))
         fits = (self._run(place, X, weights, options, seeds, start) for start in starts)
         return min(fits, key=lambda fit: fit.reports[0].inertia)
+
+
+def k_means(
+    X: Any,
+    n_clusters: int,
+    *,
+    sample_weight: Any = None,
+    init: Any = "k-means++",
+    n_init: int | Literal["auto"] = "auto",
+    max_iter: int = 300,
+    verbose: int = False,
+    tol: float | Literal["auto"] = "auto",
+    random_state: Any = None,
+    copy_x: bool = True,
+    algorithm: Literal["auto", "lloyd", "elkan", "grow", "optimal"] = "auto",
+    return_n_iter: bool = False,
+) -> tuple[Any, ...]:
+    """One fit of `KMeans`, whose parameters these are.
+
+    Returns `cluster_centers_`, `labels_` and `inertia_`, and with `return_n_iter` also `n_iter_`.
+    """
+    counts = _parameters.flag("return_n_iter", return_n_iter)
+    model = KMeans(n_clusters, init=init, n_init=n_init, max_iter=max_iter, tol=tol)
+    model.set_params(verbose=verbose, random_state=random_state, copy_x=copy_x, algorithm=algorithm)
+    model.fit(X, sample_weight=sample_weight)
+    found = model.cluster_centers_, model.labels_, model.inertia_
+    return (*found, model.n_iter_) if counts else found

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from . import _core, _parameters
 from ._arrays import Place, place_of
-from ._clusterer import Clusterer, widened
+from ._clusterer import SavedClusterer, widened
 from ._estimator import Fit
 from ._model_file import Pieces
 from ._progress import Progress, print_outcome
@@ -19,7 +19,7 @@ from ._values import Array, center_type, to_host
 START_PIECES, PIECE_ROWS = 3, 1024  # as the library counts the rows that a start is chosen from
 
 
-class MiniBatchKMeans(Clusterer):
+class MiniBatchKMeans(SavedClusterer):
     """k-means on data that arrives in pieces, as `sklearn.cluster.MiniBatchKMeans`.
 
     The same pieces in the same order and one `random_state` give the same bits whatever `device`,
@@ -206,7 +206,7 @@ class MiniBatchKMeans(Clusterer):
             if dtype != center_type(points):
                 points = place.dense(points, dtype)
             options, state = self._options(), self._state()
-            options.centroids_only = not _parameters.flag("compute_labels", self.compute_labels)
+            options.centroids_only = not self._computes_labels()
             options.init = _core.Init.GIVEN  # for centres that stand for no rows yet
             if self._pieces and len(self._pieces.weights) == len(old):
                 held, options.seed, state.steps, state.rows, _ = self._pieces

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from . import _core
 
-STEPS = ("Seeding, step", "Iteration", "Refining, step")  # by km_phase
+STEPS = ("Seeding, step", "Iteration", "Refining, step", "Split")  # by km_phase
 SECONDS_BETWEEN_LINES = 0.5
 
 

@@ -1,5 +1,6 @@
 """New points against fitted centres."""
 
+import functools
 import math
 import re
 from collections.abc import Callable
@@ -40,6 +41,12 @@ class Query:
     def labels(self) -> Array:
         labels = self._for_each_row("int32")
         self._run(_core.predict, None, labels, None)
+        return labels
+
+    def leaves(self, halves: Array) -> Array:
+        """The labels by a tree, whose nodes the centres are."""
+        labels = self._for_each_row("int32")
+        self._run(functools.partial(_core.predict_tree, halves), None, labels)
         return labels
 
     def distances(self) -> Array:

@@ -25,8 +25,8 @@ def kmeans_plusplus(
     n_clusters : int
     sample_weight : array-like of shape (n_samples,), default=None
         A point of weight 0 is never chosen.
-    x_squared_norms : ignored
-        Distances come from differences, which need no norms.
+    x_squared_norms : array-like of shape (n_samples,), default=None
+        Only its length is checked: distances come from differences, which need no norms.
     random_state : int, RandomState or None, default=None
     n_local_trials : int from 1 to 64, default=None
         Candidates for each centre. None means 2 + floor(ln n_clusters); 1 is plain k-means++.
@@ -46,6 +46,10 @@ def kmeans_plusplus(
     with place.active():
         X = place.points(X, ndim=2)
         k = _parameters.cluster_count(n_clusters, X.shape[0])
+        if x_squared_norms is not None and len(x_squared_norms) != X.shape[0]:
+            raise ValueError(
+                f"x_squared_norms has {len(x_squared_norms)} values, and X has {X.shape[0]} rows."
+            )
         weights = place.weights(sample_weight, X)
         centers = place.empty((k, X.shape[1]), center_type(X))
         indices = place.empty((k,), "int64")

@@ -1,4 +1,4 @@
-// Data in pieces: mini-batches, and points that lie in several parts.
+// Data in pieces: mini-batches, the splits of a tree, and points that lie in several parts.
 #include "tests/library/engines.hpp"
 #include "tests/library/mock_device.hpp"
 
@@ -109,13 +109,13 @@ std::vector<problem> variants(int64_t n, int64_t d) {
 
 // Runs a task with memory of its own, of which there are `limit` bytes.
 km_report on_mock(km_task_fn task, floats &made, const km_points &points, km_minibatch *state,
-                  int64_t limit) {
+                  int64_t limit, const km_tree *tree = nullptr) {
     mock_device device;
     std::vector<int64_t> sizes(made.k);
     km_request request = {};
     request.points = points, request.k = made.k, request.minibatch = state;
     request.centroids = made.values_out, request.labels = made.labels_out;
-    request.sizes = sizes.data();
+    request.sizes = sizes.data(), request.tree = tree;
     km_workspace ws = {};
     ws.threads = 1, ws.limit = limit;
     device.attach(ws);
@@ -127,6 +127,48 @@ km_report on_mock(km_task_fn task, floats &made, const km_points &points, km_min
     INFO(ws.message);
     CHECK((ws.status == KM_OK && device.is_idle()));
     return report;
+}
+
+// A fit's tree and results, and then the labels that the tree predicts, which must be the same.
+template <typename T>
+struct bisected {
+    std::vector<T> nodes;
+    std::vector<int32_t> halves;
+    km_tree tree;
+    std::vector<double> all;
+
+    // `invoke(fits, tree)` makes a call, and gives its inertia.
+    template <typename Invoke>
+    bisected(arguments<T> &made, Invoke invoke)
+        : nodes((2 * made.k - 1) * made.points.d),
+          halves(2 * made.k - 2), tree{sizeof tree,          nodes.data(), halves.data(),
+                                       !made.points.weights, nullptr,      nullptr} {
+        all.push_back(invoke(true, &tree));
+        const std::vector<int32_t> labels = made.labels;
+        std::fill(made.labels.begin(), made.labels.end(), -1);
+        CHECK(invoke(false, &tree) == all[0]);
+        CHECK(difference("labels", made.labels, labels) == "");
+        all.insert(all.end(), nodes.begin(), nodes.end());
+        all.insert(all.end(), halves.begin(), halves.end());
+        all.insert(all.end(), labels.begin(), labels.end());
+    }
+};
+
+template <typename T>
+std::vector<double> tree_of(const problem &p, const engine &on) {
+    arguments<T> made(p, call::fit);
+    on.select(made.options);
+    km_context *context = shared_context();
+    auto invoke = [&](bool fits, const km_tree *tree) {
+        const km_status status = fits ? km_fit_tree(context, &made.points, p.k, &made.options, tree,
+                                                    made.values_out, made.labels_out)
+                                      : km_predict_tree(context, &made.points, tree, p.k,
+                                                        &made.options, made.labels_out, nullptr);
+        INFO(km_error_message(context));
+        REQUIRE(status == KM_OK);
+        return km_last_report(context)->inertia;
+    };
+    return bisected<T>(made, invoke).all;
 }
 
 // The same rows in parts, each in an allocation and with a stride of its own.
@@ -255,6 +297,55 @@ TEST_CASE("a centroid is the mean of its rows so far, until it starves", "[piece
     CHECK(learn(first, 3) == KM_ERROR_ARGUMENT);
     state.steps = options.max_size = 0, options.init = KM_INIT_KMEANSPP;
     CHECK(learn(first, 2) == KM_ERROR_TOO_FEW);
+}
+
+ENGINES_CASE("a tree has the bits of seq", "[pieces][tree]") {
+    int turn = 0;
+    for (problem p : variants(700, 11)) {
+        p.start.clear();
+        const auto as_float32 = tree_of<float>(p, seq), as_float64 = tree_of<double>(p, seq);
+        for (const engine &on : engines) {
+            CAPTURE(turn, on.name());
+            p.options.memory_limit = on.device == KM_DEVICE_CPU && turn % 2 ? 3000 : 0;
+            CHECK(difference("tree", tree_of<float>(p, on), as_float32) == "");
+            CHECK(difference("tree", tree_of<double>(p, on), as_float64) == "");
+        }
+        turn++;
+    }
+}
+
+TEST_CASE("a tree has the same bits when its rows stream", "[pieces][tree]") {
+    const problem p = variants(6000, 11)[1];
+    for (int64_t limit : {200 << 10, 600 << 10, 4 << 20}) {
+        CAPTURE(limit);
+        floats made(p, call::fit);
+        auto invoke = [&](bool fits, const km_tree *tree) {
+            const km_report report = on_mock(fits ? km_task_fit_tree : km_task_predict_tree, made,
+                                             made.points, nullptr, limit, tree);
+            CHECK((report.streamed_rows > 0) == (limit < 1 << 20));
+            return report.inertia;
+        };
+        CHECK(difference("tree", bisected<float>(made, invoke).all, tree_of<float>(p, seq)) == "");
+    }
+}
+
+TEST_CASE("bisecting refuses what it cannot do", "[pieces][tree]") {
+    floats made(noise(20, 3, 2), call::fit);
+    float nodes[3][3];
+    int32_t halves[2];
+    km_tree tree = {sizeof tree, nodes, nullptr, 0, nullptr, nullptr};
+    auto message = [&](const km_tree *given) {
+        km_fit_tree(shared_context(), &made.points, 2, &made.options, given, made.values_out,
+                    nullptr);
+        return std::string(km_error_message(shared_context()));
+    };
+    CHECK(message(nullptr) == "tree is NULL");
+    CHECK(message(&tree) == "the tree's halves is NULL");
+    tree.halves = halves;
+    made.points.n = 1;
+    CHECK(message(&tree) == "k is 2, but there are only 1 points");
+    made.options.max_size = 15;
+    CHECK(message(&tree) == "bisecting takes no given start, max_size or balance");
 }
 
 ENGINES_CASE("points in parts give the bits of one array", "[pieces]") {

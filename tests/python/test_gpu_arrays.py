@@ -16,7 +16,7 @@ from problems import (
 )
 
 import keymeans
-from keymeans import BatchedKMeans, KMeans, _arrays, kmeans_plusplus
+from keymeans import BatchedKMeans, BisectingKMeans, KMeans, _arrays, kmeans_plusplus
 
 pytestmark = pytest.mark.gpu
 
@@ -130,6 +130,25 @@ def test_features_with_weights_from_either_side(gpu, parameters):
     expected = fit(X, WEIGHTS, **parameters)
     for weights in (WEIGHTS, gpu.upload(WEIGHTS)):
         assert_same_fit(fit(gpu.upload(X), weights, **parameters), expected)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {},
+        {"init": "k-means++", "n_init": 2, "metric": "cosine"},
+        {"init": lambda points, k, random_state: points[:k]},
+    ],
+    ids=["random", "cosine", "callable"],
+)
+def test_bisecting(gpu, parameters):
+    points, expected = gpu.upload(X), fit(X, WEIGHTS, BisectingKMeans, **parameters)
+    model = fit(points, WEIGHTS, BisectingKMeans, **parameters)
+    assert_same_fit(model, expected)
+    labels = model.predict(points)
+    assert all(map(gpu.holds, (model.cluster_centers_, model.labels_, labels)))
+    assert_same_bits(labels, expected.labels_)
+    assert_same_bits(model.predict(X), expected.labels_)
 
 
 def test_rows_are_read_in_place_and_other_layouts_are_copied(gpu):
