@@ -10,7 +10,7 @@ TYPES = {"float32": 1, "float64": 2, "float16": 3, "bfloat16": 4, "int8": 5, "ui
 HOST, CUDA = 0, 1  # km_memory
 FUSED, SEQ, THRUST = 0, 1, 2  # km_engine
 ON_CPU, ON_GPU = 1, 2  # km_device
-GIVEN = 2  # km_init
+RANDOM, GIVEN = 1, 2  # km_init
 
 
 def fields(kind: Any, names: str) -> list[tuple[str, Any]]:

@@ -9,6 +9,7 @@ typedef struct km_crew {
     int member, size;
 } km_crew;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): j is a name
 #define KM_EACH_OWN(j, crew, count) for (int64_t j = (crew).member; j < (count); j += (crew).size)
 
 KM_FN km_crew km_alone(void) {

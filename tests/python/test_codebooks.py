@@ -21,8 +21,8 @@ def curve(index, queries, truth):
 
 def test_an_index_on_our_centroids_has_the_recall_of_one_on_its_own(code_blocks):
     random = np.random.default_rng(0)
-    topics = random.standard_normal((900, 24))[(900 * random.random(67_000) ** 2).astype(int)]
-    latent = topics + 0.6 * random.standard_normal(topics.shape)
+    topics = random.standard_normal((900, 24))[(900 * random.random(72_000) ** 2).astype(int)]
+    latent = topics + random.standard_normal(topics.shape)
     X, queries = np.split(np.tanh(latent @ random.standard_normal((24, 128)) / 5), [66_000])
     X, queries = X.astype(np.float32), queries.astype(np.float32)
 
