@@ -5,6 +5,13 @@
 
 #include "core/element.h"
 
+/* What sparse rows store (core/extras/sparse/row.h). Null for dense ones. */
+typedef struct km_entries {
+    const void *values;
+    const int32_t *columns;
+    int64_t first, width; /* the number of the first, and how many an average row has */
+} km_entries;
+
 typedef struct km_rows {
     const void *values; /* the stored rows, `stride` elements apart */
     km_type type;
@@ -13,6 +20,7 @@ typedef struct km_rows {
     const double *weights;        /* of row i, or null */
     const double *center, *scale; /* [d] for standardising, or null */
     const double *lengths;        /* of each stored row, for the cosine metric, or null */
+    km_entries entries;
 } km_rows;
 
 /* One of those rows. */
@@ -23,7 +31,7 @@ typedef struct km_point {
 } km_point;
 
 KM_FN km_rows km_dense_rows(km_type type, const void *values, int64_t stride) {
-    km_rows rows = {values, type, stride, NULL, NULL, NULL, NULL, NULL};
+    km_rows rows = {values, type, stride, NULL, NULL, NULL, NULL, NULL, {NULL, NULL, 0, 0}};
     return rows;
 }
 

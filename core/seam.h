@@ -33,6 +33,10 @@ typedef struct km_chunk {
     void *cache;
 } km_chunk;
 
+struct km_model;
+struct km_sparse_pass; /* core/extras/sparse/pass.h */
+typedef void km_sparse_loop_fn(struct km_model *, km_chunk *, const struct km_sparse_pass *);
+
 /* The centroids of one run of Lloyd's loop, and what goes with them. Memory that a stage takes from
  * the workspace and does not release lasts as long as the model. */
 typedef struct km_model {
@@ -49,6 +53,7 @@ typedef struct km_model {
     void *scratch;     /* the engine's own; null at first */
     const char *route; /* an engine that has several names the one that it took */
     bool has_guesses;  /* though it is fresh, the labels are mostly right */
+    km_sparse_loop_fn *sparse_loop;
 } km_model;
 
 /* The most device memory that an engine takes for a model, caches included. */
@@ -166,6 +171,7 @@ typedef struct km_stages {
     const struct km_grow_stages *grow;
     const struct km_balance_stages *balance;
     const struct km_small_stages *small; /* optional */
+    km_sparse_loop_fn *sparse_loop;
 } km_stages;
 
 KM_FN void *km_centroid(const km_model *model, const void *centroids, int64_t c) {

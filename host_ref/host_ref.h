@@ -15,6 +15,7 @@ void km_ref_seeding_stages(km_stages *stages);
 void km_ref_row_stages(km_stages *stages);
 void km_ref_query_stages(km_stages *stages);
 void km_ref_grow_stages(km_stages *stages);
+km_sparse_loop_fn km_ref_sparse_loop;
 
 /* All but those of host_ref/extras. */
 static inline km_stages km_ref_stages(void) {

@@ -25,6 +25,7 @@
 #define KM_MAX_D (INT64_C(1) << 20) /* coordinates of a point */
 #define KM_MAX_K (INT64_C(1) << 24) /* clusters */
 #define KM_MAX_TRIALS 64            /* candidates for one centre in k-means++ */
+#define KM_MAX_SPARSE_D 16777216    /* the same as KM_MAX_D, for sparse rows */
 #define KM_MAX_VALUE 1e100          /* magnitude of a coordinate */
 #define KM_MAX_WEIGHT 1e50
 
@@ -110,11 +111,24 @@ typedef struct km_points {
     /* With `data` NULL, the n rows may lie in several parts. They give the bits of one array. */
     const km_part *parts; /* in [part_count] */
     int64_t part_count;
+
+    /* Sparse rows (CSR), on the host, of float32 or float64. Row i has data[e] in columns[e], for e
+     * from row_starts[i] up to row_starts[i + 1]: in any order, and repeated columns add up. */
+    const void *row_starts, *columns; /* in [n + 1] and [row_starts[n]], as signed integers */
+    int64_t index_bytes;              /* of one of those: 4 or 8. 0 means dense points */
 } km_points;
 
 /* Dense, unweighted points in host memory. Set the other fields on the result. */
 static inline km_points km_points_of(km_type type, const void *data, int64_t n, int64_t d) {
-    km_points p = {sizeof p, data, n, d, 0, NULL, type, KM_MEMORY_HOST, NULL, NULL, NULL, 0};
+    km_points p = {sizeof p, data, n,    d, 0,    NULL, type, KM_MEMORY_HOST,
+                   NULL,     NULL, NULL, 0, NULL, NULL, 0};
+    return p;
+}
+static inline km_points km_points_csr(km_type type, const void *data, const void *columns,
+                                      const void *row_starts, int64_t index_bytes, int64_t n,
+                                      int64_t d) {
+    km_points p = km_points_of(type, data, n, d);
+    p.row_starts = row_starts, p.columns = columns, p.index_bytes = index_bytes;
     return p;
 }
 static inline km_points km_points_f32(const float *data, int64_t n, int64_t d) {

@@ -9,7 +9,7 @@ set(km_thrust_sources thrust_engine.cu)
 
 # The lab's archive has neither of these folders.
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras)
-  file(GLOB_RECURSE extras CONFIGURE_DEPENDS extras/*.c ../host_ref/extras/*.c)
+  file(GLOB_RECURSE extras CONFIGURE_DEPENDS extras/*.c ../core/extras/*.c ../host_ref/extras/*.c)
   target_sources(km_objects PRIVATE ${extras})
   list(APPEND km_thrust_sources extras/thrust_queries.cu)
   target_compile_definitions(km_objects PRIVATE KM_HAVE_EXTRAS)

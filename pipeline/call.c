@@ -4,6 +4,7 @@
 #include "pipeline/options.h"
 #ifdef KM_HAVE_EXTRAS
 #include "pipeline/extras/batch.h"
+#include "pipeline/extras/sparse/call.h"
 #endif
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static void check_call(km_workspace *ws, const km_call *c, const km_options *opt
 #ifndef KM_HAVE_EXTRAS
     bool as_in_the_lab = options->init == KM_INIT_GIVEN && options->empty == KM_EMPTY_KEEP &&
                          options->stop == KM_STOP_DISTANCE && !options->sample && !options->metric;
-    if (c->batch || (c->trains && !as_in_the_lab))
+    if (c->batch || request->points.index_bytes || (c->trains && !as_in_the_lab))
         km_fail(ws, KM_ERROR_ARGUMENT, "this build has only the lab's options");
 #endif
 }
@@ -85,9 +86,11 @@ km_status km_run_call(km_context *context, km_call *c) {
         job.options.device = KM_DEVICE_CPU;
         job.options.metric = KM_METRIC_EUCLIDEAN;
     }
-    if (km_ok(ws))
-        km_place_job(&job, &context->gpus.of_worker[0], &c->request.points, c->request.k,
-                     passes_of(c, &job.options, &batch));
+    double passes = passes_of(c, &job.options, &batch);
+    if (km_ok(ws) && !c->request.points.index_bytes)
+        km_place_job(&job, context->gpus.of_worker, &c->request.points, c->request.k, passes);
+    else if (km_ok(ws))
+        KM_IF_EXTRAS(km_place_sparse_job(&job, context->gpus.of_worker, c, passes));
     if (km_ok(ws)) {
         context->reports = calloc((size_t)batch.count, sizeof(km_report));
         context->sizes = calloc((size_t)(batch.count * c->request.k), sizeof(int64_t));

@@ -1,6 +1,9 @@
 /* Walking the chunks. A streamed chunk always takes the same lane, so its copies keep their order,
  * and the chunks ahead of the current one are on their way while it is worked on. */
 #include "pipeline/data.h"
+#ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/sparse/entries.h"
+#endif
 
 static int lane_of(int64_t index) {
     return 1 + (int)(index % KM_COPY_LANES);
@@ -32,6 +35,7 @@ km_stretch km_host_rows(const km_data_column *column, int64_t row) {
 void km_send_rows(km_data *data, km_column_name name, int64_t begin, int64_t n, int lane) {
     const km_data_column *column = &data->columns[name];
     char *to = km_device_cell(data, name, begin);
+    KM_IF_EXTRAS(if (data->sparse && name == KM_VALUES) km_send_entries(data, begin, n, lane));
     for (int64_t row = begin, end = begin + n; row < end;) {
         km_stretch from = km_host_rows(column, row);
         km_transfer rows = {to + (row - begin) * column->bytes, from.start, from.pitch,
@@ -64,6 +68,7 @@ km_chunk km_cut_chunk(const km_data *data, int64_t begin, int64_t n) {
     chunk.rows.values = km_device_cell(data, KM_VALUES, begin);
     chunk.rows.lengths = km_device_cell(data, KM_LENGTHS, begin);
     chunk.rows.weights = km_device_cell(data, KM_WEIGHTS, begin);
+    KM_IF_EXTRAS(if (data->sparse) chunk.rows.entries = km_entries_of(data, begin));
     if (is_read_in_parts(&data->columns[KM_VALUES])) {
         km_stretch part = km_host_rows(&data->columns[KM_VALUES], begin);
         chunk.n = KM_MIN(chunk.n, part.end - begin);
@@ -136,8 +141,13 @@ km_chunk *km_whole_chunk(km_data *data) {
 }
 
 km_model km_bare_model(const km_data *data, int64_t k) {
-    return (km_model){data->job->ws, km_real_type(data->points.type), data->points.d, k,
-                      .fresh = true, .most_rows = data->chunk_rows};
+    return (km_model){data->job->ws,
+                      km_real_type(data->points.type),
+                      data->points.d,
+                      k,
+                      .fresh = true,
+                      .most_rows = data->chunk_rows,
+                      .sparse_loop = data->job->stages.sparse_loop};
 }
 
 km_model km_new_model(km_data *data, int64_t k) {

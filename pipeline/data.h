@@ -47,10 +47,12 @@ typedef struct km_data_column {
 
 typedef struct km_data {
     km_job *job;
-    km_points points;     /* as the caller gave them, with the stride filled in */
-    km_rows rows;         /* how the device reads them, but for the columns */
-    const int32_t *picks; /* a host copy of rows.picks */
-    bool ignores_weights; /* while set, chunks come unweighted */
+    km_points points;         /* as the caller gave them, with the stride filled in */
+    km_rows rows;             /* how the device reads them, but for the columns */
+    const int32_t *picks;     /* a host copy of rows.picks */
+    bool ignores_weights;     /* while set, chunks come unweighted */
+    struct km_sparse *sparse; /* null for dense rows */
+    int64_t entry_bytes;      /* of an average sparse row */
 
     /* Over all ranks. */
     int64_t first, total; /* this rank's first row, and all rows */

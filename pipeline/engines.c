@@ -13,9 +13,6 @@
 
 #ifdef KM_HAVE_EXTRAS
 #include "core/extras/small/batch.h"
-#define KM_IF_EXTRAS(statement) statement
-#else
-#define KM_IF_EXTRAS(statement)
 #endif
 
 /* In multiply-adds. A core does about WORK_TO_START_CUDA while CUDA starts (0.3 s), and

@@ -8,6 +8,12 @@
 extern "C" {
 #endif
 
+#ifdef KM_HAVE_EXTRAS
+#define KM_IF_EXTRAS(statement) statement
+#else
+#define KM_IF_EXTRAS(statement) (void)0
+#endif
+
 typedef struct km_job {
     km_workspace *ws;
     km_stages stages;

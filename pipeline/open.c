@@ -4,6 +4,7 @@
 #ifdef KM_HAVE_EXTRAS
 #include "pipeline/extras/grow/run.h"
 #include "pipeline/extras/parts.h"
+#include "pipeline/extras/sparse/entries.h"
 #endif
 
 enum {
@@ -31,7 +32,9 @@ static void describe_columns(km_data *data, km_demand demand) {
         km_data_column *column = &data->columns[name];
         *column = columns[name];
 #ifdef KM_HAVE_EXTRAS
-        if (name == KM_VALUES && !points->data && points->n)
+        if (name == KM_VALUES && points->index_bytes)
+            km_describe_entries(data, column);
+        else if (name == KM_VALUES && !points->data && points->n)
             km_describe_parts(data->job->ws, points, column);
 #endif
         if (data->job->ws->device->shares_host_memory || points->memory == KM_MEMORY_CUDA)
@@ -50,7 +53,8 @@ static void describe_columns(km_data *data, km_demand demand) {
 /* Sets the chunks' size and the resident rows. Returns whether the engine may keep caches. */
 static bool make_plan(km_data *data, km_demand demand) {
     km_workspace *ws = data->job->ws;
-    int64_t n = data->points.n, row = data->columns[KM_VALUES].bytes, stored = 0;
+    int64_t n = data->points.n, stored = data->entry_bytes,
+            row = data->columns[KM_VALUES].bytes + stored;
     data->chunk_rows = KM_MIN(KM_MAX(n, 1), KM_MAX_CHUNK_ROWS);
     data->resident_rows = n;
     data->buffer_bytes = MOST_BUFFER_BYTES;
@@ -124,7 +128,7 @@ static void fill_resident(km_data *data) {
     if (n && values->host && values->host != values->resident) {
         if (data->points.weights)
             upload_slice(data, KM_WEIGHTS, 0, n, 0);
-        step = KM_MIN(step, km_ceil_div(MOST_COPY_BYTES, values->bytes));
+        step = KM_MIN(step, km_ceil_div(MOST_COPY_BYTES, values->bytes + data->entry_bytes));
         upload_slice(data, KM_VALUES, 0, step, 0);
         for (; begin + step < n && !km_interrupted(ws); begin += step) {
             ws->device->follow(ws, 1, 0);
@@ -146,7 +150,8 @@ static void number_rows(km_data *data) {
     const km_points *points = &data->points;
     struct {
         int64_t n, d, type, weighted;
-    } own = {points->n, points->d, points->type, !!points->weights}, *all;
+    } own = {points->n, points->d, 2 * points->type + !points->index_bytes, !!points->weights},
+      *all;
     if (!(all = km_allgather(job, &own, sizeof own)))
         return;
     int decider = -1; /* a rank with no rows may have no array of weights, so it has no say */
@@ -179,6 +184,7 @@ bool km_data_open(km_data *data, km_job *job, const km_points *points, km_demand
         return false;
 
     bool keeps_caches = make_plan(data, demand);
+    KM_IF_EXTRAS(if (data->sparse) km_allocate_entries(data));
     int64_t most = km_ceil_div(points->n, data->chunk_rows) + data->columns[KM_VALUES].part_count;
     data->chunks = km_alloc_host(ws, most * (int64_t)sizeof(km_chunk));
     for (km_column_name name = 0; name < KM_COLUMNS; name++)

@@ -1,8 +1,9 @@
 #include "pipeline/options.h"
 
-#include "core/element.h"
+#include "pipeline/job.h"
 #ifdef KM_HAVE_EXTRAS
 #include "pipeline/extras/parts.h"
+#include "pipeline/extras/sparse/call.h"
 #endif
 
 #include <stdlib.h>
@@ -156,13 +157,15 @@ km_points km_read_points(km_workspace *ws, const km_points *given) {
     km_require_range(ws, "the points' type", points.type, KM_FLOAT32, KM_LAST_TYPE);
     km_require_range(ws, "the points' memory", points.memory, KM_MEMORY_HOST, KM_MEMORY_CUDA);
     km_require_range(ws, "n", points.n, 0, KM_MAX_N);
+    bool in_parts = false;
+#ifdef KM_HAVE_EXTRAS
+    if (points.index_bytes)
+        return km_check_sparse_points(ws, &points), points;
+#endif
     km_require_range(ws, "d", points.d, 1, KM_MAX_D);
     if (points.stride)
         km_require_range(ws, "the row stride", points.stride, points.d, KM_MAX_N);
-    bool in_parts = false;
-#ifdef KM_HAVE_EXTRAS
-    in_parts = km_check_parts(ws, &points);
-#endif
+    KM_IF_EXTRAS(in_parts = km_check_parts(ws, &points));
     if (points.n && !in_parts)
         km_require_pointer(ws, "the points' data", points.data);
     if ((double)points.n * (double)KM_MAX(points.d, points.stride) > 0x1p50)

@@ -74,4 +74,5 @@ void km_ref_query_stages(km_stages *stages) {
     stages->move = move;
     stages->select = select_rows;
     stages->balance = &km_ref_balance_stages;
+    stages->sparse_loop = km_ref_sparse_loop;
 }

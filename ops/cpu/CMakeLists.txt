@@ -9,6 +9,7 @@ function(km_add_cpu_part name)
 endfunction()
 
 set(kernels
+  sparse/assign.c sparse/seeding.c
   distances.c nearest.c passes.c table.c tile.c
   assign/assign.c assign/bisectors.c assign/boxes.c assign/copies.c assign/descent.c
   assign/in_order.c assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
@@ -26,7 +27,8 @@ endmacro()
 
 km_add_cpu_part(km_cpu
   balance.c build.c clusters.c cpu.c select.c share.c tally.c
-  grow/group.c reader/repeats.c seeding/mirror.c seeding/spans.c)
+  grow/group.c reader/repeats.c seeding/mirror.c seeding/spans.c
+  sparse/loop.c sparse/supports.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

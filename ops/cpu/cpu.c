@@ -19,4 +19,15 @@ void km_cpu_fused_stages(km_stages *stages) {
     stages->select = km_cpu_select;
     stages->move = km_cpu_move;
     stages->balance = &km_cpu_balance_stages;
+    stages->sparse_loop = km_cpu_sparse_loop;
+}
+
+void km_cpu_sparse_stages(km_stages *stages) {
+    km_cpu_portable_sparse_stages(stages);
+#ifdef KM_CPU_X86
+    if (km_cpu_chosen_build() == KM_CPU_AVX2)
+        km_cpu_avx2_sparse_stages(stages);
+    if (km_cpu_chosen_build() >= KM_CPU_AVX512)
+        km_cpu_avx512_sparse_stages(stages);
+#endif
 }

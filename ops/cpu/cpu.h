@@ -12,6 +12,9 @@ extern "C" {
 /* Sets the engine's stages in the table, from the best build that this processor runs. */
 void km_cpu_fused_stages(km_stages *stages);
 
+/* Puts its faster ones into a table that km_sparse_stages has filled. */
+void km_cpu_sparse_stages(km_stages *stages);
+
 #ifdef __cplusplus
 }
 #endif

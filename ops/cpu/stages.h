@@ -17,12 +17,16 @@ int64_t km_cpu_select(km_model *model, km_chunk *chunk, const km_ranking *rankin
                       km_ranked *best);
 void km_cpu_move(km_model *model, km_chunk *chunk, const int32_t *to, int64_t *sums);
 extern const struct km_balance_stages km_cpu_balance_stages;
+km_sparse_loop_fn km_cpu_sparse_loop; /* sparse/loop.c */
 
 /* ---- In each build. table.c sets them all. ---- */
 
 void km_cpu_portable_stages(km_stages *stages);
 void km_cpu_avx2_stages(km_stages *stages);
 void km_cpu_avx512_stages(km_stages *stages);
+void km_cpu_portable_sparse_stages(km_stages *stages);
+void km_cpu_avx2_sparse_stages(km_stages *stages);
+void km_cpu_avx512_sparse_stages(km_stages *stages);
 
 #ifdef KM_BUILD
 void assign_stages(km_stages *stages) IN_BUILD(assign_stages);
@@ -30,6 +34,8 @@ void seeding_stages(km_stages *stages) IN_BUILD(seeding_stages);
 void pass_stages(km_stages *stages) IN_BUILD(pass_stages);
 void nearest_stages(km_stages *stages) IN_BUILD(nearest_stages);
 void distance_stages(km_stages *stages) IN_BUILD(distance_stages);
+void sparse_assign_stages(km_stages *stages) IN_BUILD(sparse_assign_stages);
+void sparse_seeding_stages(km_stages *stages) IN_BUILD(sparse_seeding_stages);
 
 /* What a model takes for Lloyd's loop, and for k-means++. */
 km_needs assign_needs(const km_model *model, const km_rows *rows) IN_BUILD(assign_needs);

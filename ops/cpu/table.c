@@ -21,3 +21,10 @@ void set_stages(km_stages *stages) {
     stages->grow = &grow_table;
     stages->needs = needs;
 }
+
+void set_sparse_stages(km_stages *stages) IN_BUILD(sparse_stages);
+
+void set_sparse_stages(km_stages *stages) {
+    sparse_assign_stages(stages);
+    sparse_seeding_stages(stages);
+}

@@ -1,5 +1,7 @@
 #include "pipeline/extras/gather.h"
 
+#include "pipeline/extras/sparse/entries.h"
+
 /* Where a column has a row, or -1 when another rank holds it. */
 static int64_t place_of(const km_data *data, km_column_name name, int64_t row) {
     if (!km_holds_row(data, row))
@@ -49,6 +51,69 @@ km_rows km_gather_rows(km_data *data, const int64_t *rows, int64_t count) {
     return gathered;
 }
 
+/* An array that each rank fills for its own rows, and that `join` then completes. */
+static void *alloc_words(km_data *data, int64_t bytes) {
+    return km_alloc_host(data->job->ws, km_ceil_div(bytes, 8) * 8);
+}
+
+static void join(km_data *data, void *array, int64_t bytes) {
+    km_allreduce(data->job, array, km_ceil_div(bytes, 8));
+}
+
+km_points km_gather_sparse(km_data *data, const int64_t *rows, int64_t count) {
+    const km_rows *host = &data->sparse->host;
+    int64_t d = data->points.d, element = km_type_bytes(host->type);
+    int64_t *starts = alloc_words(data, (count + 1) * 8);
+    for (int64_t i = 0; starts && i < count; i++) {
+        int64_t place = place_of(data, KM_VALUES, rows[i]);
+        starts[i + 1] = place < 0 ? 0 : km_sparse_row_at(host, d, place).count;
+    }
+    join(data, starts, (count + 1) * 8);
+    if (!starts || !km_ok(data->job->ws))
+        return data->points;
+    for (int64_t i = 0; i < count; i++)
+        starts[i + 1] += starts[i];
+
+    char *values = alloc_words(data, starts[count] * element);
+    int64_t *columns = alloc_words(data, starts[count] * 8);
+    for (int64_t i = 0; values && columns && i < count; i++) {
+        if (!km_holds_row(data, rows[i]))
+            continue;
+        km_sparse_row row = km_sparse_row_at(host, d, place_of(data, KM_VALUES, rows[i]));
+        memcpy(values + starts[i] * element, row.values, (size_t)(row.count * element));
+        for (int64_t e = 0; e < row.count; e++)
+            columns[starts[i] + e] = row.columns[e];
+    }
+    join(data, values, starts[count] * element);
+    join(data, columns, starts[count] * 8);
+    return km_points_csr(host->type, values, columns, starts, 8, count, d);
+}
+
+static void read_sparse_rows(km_data *data, const int64_t *rows, const km_model *into) {
+    km_points stored = km_gather_sparse(data, rows, into->k);
+    const double *lengths = km_gather_column(data, KM_LENGTHS, rows, into->k);
+    const int64_t *starts = stored.row_starts, *columns = stored.columns;
+    for (int64_t i = 0; i < into->k && km_ok(into->ws); i++) {
+        km_sparse_row all = {stored.data, .type = stored.type,
+                             .length = lengths ? lengths + i : NULL};
+        for (int64_t e = starts[i]; e < starts[i + 1]; e++)
+            km_store(into->type, into->centroids, i * into->d + columns[e], km_entry_value(all, e));
+    }
+}
+
+void *km_rows_to_host(km_data *data, const int64_t *rows, int64_t count) {
+    km_model read = km_bare_model(data, count);
+    read.centroids = km_alloc_host(read.ws, km_centroid_bytes(&read));
+    if (data->sparse) {
+        read_sparse_rows(data, rows, &read);
+    } else {
+        km_rows gathered = km_gather_rows(data, rows, count);
+        for (int64_t i = 0; i < count && gathered.values && km_ok(read.ws); i++)
+            km_read_point(km_point_at(&gathered, i), read.d, km_centroid(&read, read.centroids, i));
+    }
+    return km_ok(read.ws) ? read.centroids : NULL;
+}
+
 int32_t *km_picks_of(km_data *data, const int64_t *rows, int64_t count) {
     int32_t *picks = km_alloc_host(data->job->ws, count * (int64_t)sizeof(int32_t));
     for (int64_t i = 0; picks && i < count; i++)
@@ -69,11 +134,7 @@ void km_rows_to_device(km_data *data, const int64_t *rows, int64_t count, void *
         if (km_ok(ws))
             data->job->stages.gather(&model, &picked, centroids);
     } else {
-        km_rows gathered = km_gather_rows(data, rows, count);
-        void *read = km_alloc_host(ws, count * km_bytes_a_centroid(data));
-        for (int64_t i = 0; i < count && gathered.values && km_ok(ws); i++)
-            km_read_point(km_point_at(&gathered, i), model.d, km_centroid(&model, read, i));
-        km_copy(ws, centroids, read, count * km_bytes_a_centroid(data));
+        km_copy(ws, centroids, km_rows_to_host(data, rows, count), km_centroid_bytes(&model));
     }
     km_release(ws, mark);
 }

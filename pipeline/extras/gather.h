@@ -7,7 +7,13 @@
 /* One column of them, in new host memory. Null when there is no such column, and on failure. */
 void *km_gather_column(km_data *data, km_column_name name, const int64_t *rows, int64_t count);
 
-/* The rows as they are stored, in new host memory. */
+/* Sparse rows as they are stored, with no weights, in new host memory. */
+km_points km_gather_sparse(km_data *data, const int64_t *rows, int64_t count);
+
+/* Reads any rows into new host memory, as centroids[count][d]. Null on failure. */
+void *km_rows_to_host(km_data *data, const int64_t *rows, int64_t count);
+
+/* Dense rows as they are stored, in new host memory. */
 km_rows km_gather_rows(km_data *data, const int64_t *rows, int64_t count);
 
 /* The stored row of each, in new host memory. This rank holds them all. Null on failure. */

@@ -96,12 +96,12 @@ static void restart_starved(km_learner *learner, km_data *piece) {
     uint64_t key = km_draw_key(piece->job->options.seed, KM_DRAW_PIECE, 0, learner->state.steps);
     int64_t *rows = km_alloc_host(ws, count * (int64_t)sizeof *rows);
     count = km_select_rows(piece, &(km_ranking){KM_BY_WINNING_DRAW, key, 0}, count, rows);
-    km_rows drawn = km_gather_rows(piece, rows, count);
+    const void *drawn = km_rows_to_host(piece, rows, count);
     km_model model = km_bare_model(piece, learner->k);
     for (int64_t c = 0, i = 0; i < count && km_ok(ws); c++) {
         if (weights[c] < bar) {
-            km_read_point(km_point_at(&drawn, i++), model.d,
-                          km_centroid(&model, learner->on_host, c));
+            memcpy(km_centroid(&model, learner->on_host, c), km_centroid(&model, drawn, i++),
+                   (size_t)km_bytes_a_centroid(piece));
             weights[c] = bar;
         }
     }

@@ -6,7 +6,10 @@
 static bool open_copy(km_data *subset, km_job *alone, km_data *data, const int64_t *rows,
                       int64_t count, const double *weights, km_demand demand) {
     km_points points = data->points;
-    points.data = km_gather_column(data, KM_VALUES, rows, count);
+    if (data->sparse)
+        points = km_gather_sparse(data, rows, count);
+    else
+        points.data = km_gather_column(data, KM_VALUES, rows, count);
     points.n = count;
     points.stride = 0;
     points.weights = weights;

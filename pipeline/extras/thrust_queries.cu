@@ -3,6 +3,7 @@
 #include "ops/thrust/distance.hpp"
 #include "ops/thrust/extras/balance.hpp"
 #include "ops/thrust/extras/grow.hpp"
+#include "ops/thrust/extras/sparse.hpp"
 #include "ops/thrust/group.hpp"
 #include "pipeline/engines.h"
 
@@ -126,4 +127,5 @@ void KM_ON_SYSTEM(km_thrust_queries)(km_stages *stages) {
     stages->select = guarded<select_rows>;
     static const km_balance_stages balance = {guarded<apply_balance>};
     stages->balance = &balance;
+    stages->sparse_loop = guarded<km::sparse_loop>;
 }

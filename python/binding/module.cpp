@@ -25,6 +25,10 @@ struct point_arrays {
     std::optional<input> weights;
     std::optional<input> scaling; // on the host: the columns' centres above their scales
     std::optional<input> lengths; // on the host: the rows of each problem of a batch
+
+    // With these, `values` are the entries of CSR rows that have `d` columns.
+    std::optional<input> columns = {}, row_starts = {};
+    int64_t d = 0;
 };
 
 template <class T, class Array>
@@ -45,15 +49,26 @@ int64_t stride_of(const input &x, size_t axis, int64_t dense) {
     return x.shape(axis) > 1 ? x.stride(axis) : dense;
 }
 
-km_points points_of(const point_arrays &arrays) {
+km_points rows_of(const point_arrays &arrays) {
     const input &x = arrays.values;
+    if (arrays.columns && arrays.row_starts)
+        return km_points_csr(arrays.type, x.data(), arrays.columns->data(),
+                             arrays.row_starts->data(),
+                             static_cast<int64_t>(arrays.row_starts->itemsize()),
+                             static_cast<int64_t>(arrays.row_starts->size()) - 1, arrays.d);
     const auto d = static_cast<int64_t>(x.shape(x.ndim() - 1));
     km_points points = km_points_of(arrays.type, x.data(), row_count(x), d);
     points.stride = stride_of(x, x.ndim() - 2, d);
+    return points;
+}
+
+km_points points_of(const point_arrays &arrays) {
+    const input &x = arrays.values;
+    km_points points = rows_of(arrays);
     points.weights = data_or_null<const double>(arrays.weights);
     points.memory = x.device_type() == nb::device::cpu::value ? KM_MEMORY_HOST : KM_MEMORY_CUDA;
     points.center = data_or_null<const double>(arrays.scaling);
-    points.scale = points.center ? points.center + d : nullptr;
+    points.scale = points.center ? points.center + points.d : nullptr;
     return points;
 }
 
@@ -288,8 +303,9 @@ void bind_points(nb::module_ &module) {
         .value("uint8", KM_UINT8);
     nb::class_<point_arrays>(module, "Points")
         .def(nb::init<input, km_type, std::optional<input>, std::optional<input>,
-                      std::optional<input>>(),
-             "values"_a, "type"_a, "weights"_a.none(), "scaling"_a.none(), "lengths"_a.none());
+                      std::optional<input>, std::optional<input>, std::optional<input>, int64_t>(),
+             "values"_a, "type"_a, "weights"_a.none(), "scaling"_a.none(), "lengths"_a.none(),
+             "columns"_a = nb::none(), "row_starts"_a = nb::none(), "d"_a = 0);
 }
 
 void bind_report(nb::module_ &module) {

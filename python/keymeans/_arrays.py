@@ -5,9 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array
 
-from . import _core
+from . import _core, _sparse
 from ._values import (
     STORED_TYPES,
     Array,
@@ -25,7 +26,6 @@ Shape: TypeAlias = tuple[int, ...]
 DEFAULT_STREAM = 1
 
 KEPT = (np.float64, np.float32, np.float16, np.int8, np.uint8)  # any other type becomes the first
-SPARSE = "Sparse data was passed, but keymeans needs dense data. Convert it with {}."
 
 
 class Place:
@@ -122,6 +122,30 @@ class Place:
         return weights
 
 
+class Sparse(Place):
+    """The points are sparse, and become SciPy's CSR rows on the host. The rest is NumPy's."""
+
+    def points(self, X: Any, ndim: int) -> Array:
+        if ndim != 2:
+            raise TypeError("Sparse data was passed, but a batch of problems needs dense data.")
+        return _sparse.rows(X)
+
+    def dense(self, value: Any, dtype: str) -> Array:
+        """Sparse points only change their type."""
+        if sparse.issparse(value):
+            return _sparse.with_type(value, dtype)
+        return super().dense(value, dtype)
+
+    def describe(
+        self,
+        X: Array,
+        weights: Array | None = None,
+        scaling: Array | None = None,
+        lengths: Array | None = None,
+    ) -> _core.Points:
+        return _sparse.describe(X, weights, scaling)
+
+
 class Tensors(Place):
     """The points are a PyTorch tensor."""
 
@@ -203,17 +227,15 @@ class CuPy(Gpu):
         return X.data.ptr, X.strides
 
 
-HOST = Place()
+HOST, SPARSE = Place(), Sparse()
 
 
 def place_of(X: Any) -> Place:
     """Where a call on the points `X` leaves its results."""
+    if _sparse.is_sparse(X):
+        return SPARSE
     if is_instance(X, "torch", "Tensor"):
-        if X.layout != sys.modules["torch"].strided:
-            raise TypeError(SPARSE.format(".to_dense()"))
         if X.is_cuda:
             return Torch(X.device)
         return HostBfloat16() if X.is_cpu and type_name(X) == "bfloat16" else HOST
-    if is_instance(X, "cupyx.scipy.sparse", "spmatrix"):
-        raise TypeError(SPARSE.format(".toarray()"))
     return CuPy(X.device) if is_instance(X, "cupy", "ndarray") else HOST

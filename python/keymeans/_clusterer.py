@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _model_file, _parameters
-from ._arrays import HOST, Place, place_of
+from ._arrays import HOST, SPARSE, Place, place_of
 from ._estimator import Estimator
 from ._values import Array, center_type, numbers, type_name
 
@@ -30,6 +30,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
         return tags
 
     @property
@@ -39,7 +40,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _match_features(self, place: Place, X: Any, reset: bool) -> None:
         """Records the features' number and names, or compares them with those of the fit."""
         # scikit-learn's search for names takes as long as a small call on a GPU.
-        bare = place is not HOST or isinstance(X, np.ndarray)
+        bare = place not in (HOST, SPARSE) or isinstance(X, np.ndarray)
         if bare and not hasattr(self, "feature_names_in_"):
             if reset:
                 self.n_features_in_ = X.shape[1]

@@ -20,6 +20,9 @@ class Points:
         weights: _Array | None,
         scaling: _Array | None,  # on the host: the means above the scales
         lengths: _Array | None,  # on the host, as int64: the rows of each problem of a batch
+        columns: _Array | None = None,  # with these three, `values` are the entries of CSR rows
+        row_starts: _Array | None = None,
+        d: int = 0,
     ) -> None: ...
 
 class Algorithm(enum.Enum):

@@ -13,7 +13,7 @@ from ._values import Array
 
 
 class KMeans(SavedClusterer, BaseKMeans):
-    """Exact k-means on dense data, with the interface of `sklearn.cluster.KMeans`.
+    """Exact k-means on dense or sparse data, with the interface of `sklearn.cluster.KMeans`.
 
     One input and one `random_state` give the same bits whatever `device`, `engine`, `n_threads`
     and `memory_limit` are. With a PyTorch or CuPy array on a GPU, the results stay on that GPU,

@@ -160,7 +160,7 @@ class MiniBatchKMeans(SavedClusterer):
     def _best_called_start(
         self, place: Place, X: Array, weights: Array | None, rows: int, restarts: int
     ) -> Array:
-        some = slice(None, None, max(len(X) // rows, 1))
+        some = slice(None, None, max(X.shape[0] // rows, 1))
         sample, random = widened(place, X[some]), check_random_state(self.random_state)
         starts = [
             self._start(place, X, self.init(sample, self.n_clusters, random_state=random))
@@ -174,7 +174,7 @@ class MiniBatchKMeans(SavedClusterer):
         place = place_of(X)
         with place.active():
             points = place.points(X, self._ndim)
-            k = _parameters.cluster_count(self.n_clusters, len(points))
+            k = _parameters.cluster_count(self.n_clusters, points.shape[0])
             options, state = self._training_options(), self._state()
             options.seed = _parameters.seed(self.random_state)
             state.start_rows = self._start_rows(k, state.piece_rows)

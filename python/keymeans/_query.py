@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core
-from ._arrays import Place
+from ._arrays import SPARSE, Place
 from ._values import Array, center_type, problem_lengths, to_host, type_name
 
 
@@ -16,14 +16,16 @@ class Query:
 
     The library reads narrower points against float32 centres only. Against float64 ones they are
     widened a block at a time: some rows, or some problems of a batch.
+    Sparse points are widened whole.
     """
 
     def __init__(
         self, place: Place, X: Array, centers: Array, scaling: Array | None, options: _core.Options
     ) -> None:
-        self._place, self._X, self._scaling, self._options = place, X, scaling, options
         self._centers = place.dense(centers, max(center_type(X), center_type(centers)))
         self._type = type_name(self._centers)
+        X = place.dense(X, self._type) if place is SPARSE else X
+        self._place, self._X, self._scaling, self._options = place, X, scaling, options
         self._widens = self._type != center_type(X)
         shape = tuple(self._centers.shape)
         if len(shape) != X.ndim or (*shape[:-2], shape[-1]) != (*X.shape[:-2], X.shape[-1]):

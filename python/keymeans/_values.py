@@ -71,6 +71,10 @@ def refuse_lossy(name: str, value: Any) -> None:
 
 def numbers(name: str, value: Any) -> Array:
     """An argument other than the points, as a real array of its own library or else of NumPy."""
+    if is_instance(value, "scipy.sparse", "sparray") or is_instance(
+        value, "scipy.sparse", "spmatrix"
+    ):
+        value = value.toarray()  # centres that were picked from sparse rows
     refuse_lossy(name, value)
     return value if _is_array(value) else numbers(name, np.asarray(value))
 

@@ -84,12 +84,6 @@ def test_mixed_types_meet_in_float64():
     assert narrow.predict(points).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("kind", [scipy.sparse.csr_matrix, scipy.sparse.coo_array])
-def test_sparse_is_refused(kind):
-    with pytest.raises(TypeError, match="(?i)sparse.*dense.*toarray"):
-        fit(kind(X))
-
-
 POINTS = np.array([[1.0], [2], [8], [9], [-9999]])
 USES = {
     "X": [
@@ -175,5 +169,4 @@ def test_tensors_on_the_cpu_give_numpy_results():
     assert_same_fit(fit(tensor), fit(X))
     assert isinstance(fit(tensor).labels_, np.ndarray)
     assert_same_fit(fit(tensor.bfloat16()), fit(tensor.bfloat16().float()))
-    with pytest.raises(TypeError, match="Sparse"):
-        fit(tensor.to_sparse())
+    assert_same_fit(fit(tensor.to_sparse()), fit(scipy.sparse.csr_array(X)))

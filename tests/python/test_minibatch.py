@@ -94,7 +94,8 @@ def test_check_estimator_fails_only_on_weights_as_repeated_rows():
     model = MiniBatchKMeans(2, max_iter=5, batch_size=10)
     results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
     failed = {result["check_name"] for result in results if result["status"] == "failed"}
-    assert len(results) > 40 and failed <= {"check_sample_weight_equivalence_on_dense_data"}
+    repeated = {f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")}
+    assert len(results) > 40 and failed <= repeated
 
 
 def test_has_scikit_learns_parameters_and_attributes():
