@@ -12,8 +12,10 @@
  *     6.2,2.9
  *     # end
  *
- * A model of mini-batches has version 2, and these lines before the columns' names:
+ * Version 2 has more before the columns' names: the first of these lines, or the rest, which are
+ * for mini-batches, or both.
  *
+ *     # distances: 0.9,2.4        the fitted rows' median and 99th percentile
  *     # seed: 7
  *     # steps: 12
  *     # rows: 12288
@@ -37,7 +39,7 @@
 
 #define MAGIC "# keymeans model "
 
-enum { PLAIN_VERSION = 1, PIECES_VERSION = 2 };
+enum { PLAIN_VERSION = 1, NEWEST_VERSION = 2 };
 
 double km_saved_centre(const km_saved_model *model, int64_t cluster, int64_t column) {
     double value = model->centroids[cluster * model->d + column];
@@ -78,7 +80,7 @@ static void write_table(const km_saved_model *model, FILE *out) {
 
 void km_write_model(const km_saved_model *model, FILE *out) {
     fprintf(out, MAGIC "%d\n# clusters: %" PRId64 "\n# type: %s\n# metric: %s\n",
-            model->pieces.weights ? PIECES_VERSION : PLAIN_VERSION, model->k,
+            model->reach.known || model->pieces.weights ? NEWEST_VERSION : PLAIN_VERSION, model->k,
             model->type == KM_FLOAT32 ? "float32" : "float64",
             model->metric == KM_METRIC_COSINE ? "cosine" : "euclidean");
     if (!model->named || !model->names)
@@ -90,6 +92,8 @@ void km_write_model(const km_saved_model *model, FILE *out) {
         for (int64_t c = 0; c < model->k; c++)
             write_list(out, "standardized", model->centroids + c * model->d, model->d);
     }
+    if (model->reach.known)
+        write_list(out, "distances", (double[]){model->reach.median, model->reach.high}, 2);
     if (model->pieces.weights)
         write_pieces(&model->pieces, model->k, out);
     write_table(model, out);
@@ -197,11 +201,11 @@ static bool read_settings(parser *in, km_saved_model *model) {
         return KM_IO_FAIL(in->error,
                           "%s is not a keymeans model: it must start with \"" MAGIC "%d\"",
                           in->name, PLAIN_VERSION);
-    if (in->version > PIECES_VERSION)
+    if (in->version > NEWEST_VERSION)
         return KM_IO_FAIL(in->error,
                           "%s is a model of version %" PRId64 ", and this keymeans reads "
                           "up to version %d",
-                          in->name, in->version, PIECES_VERSION);
+                          in->name, in->version, NEWEST_VERSION);
     if (!take(in, "# clusters: ") || !rest_as_count(in, KM_MAX_K, &model->k))
         return expected(in, "the number of clusters");
     if (!take(in, "# type: ") || !(rest_is(in, "float32") || rest_is(in, "float64")))
@@ -296,6 +300,17 @@ static bool read_pieces(parser *in, km_saved_model *model) {
     return true;
 }
 
+static bool read_additions(parser *in, km_saved_model *model) {
+    if (!take(in, "# distances: "))
+        return read_pieces(in, model);
+    double reach[2] = {0, 0};
+    if (!rest_as_list(in, reach, 2) || reach[0] < 0 || reach[1] < reach[0])
+        return expected(in, "two rising distances");
+    model->reach = (km_saved_reach){true, reach[0], reach[1]};
+    parser ahead = *in;
+    return !take(&ahead, "#") || read_pieces(in, model);
+}
+
 static bool check_values(const parser *in, km_saved_model *model) {
     for (int64_t i = 0; i < model->k * model->d; i++) {
         if (model->type == KM_FLOAT32)
@@ -322,7 +337,7 @@ bool km_parse_model(km_saved_model *model, const char *name, const void *bytes, 
     bool done = read_settings(&in, model) && is_whole(&in) &&
                 km_table_parse(&table, name, bytes, size, &as_written, error) &&
                 copy_table(&in, &table, model) && read_scaling(&in, &table, model) &&
-                (in.version < PIECES_VERSION || read_pieces(&in, model)) &&
+                (in.version == PLAIN_VERSION || read_additions(&in, model)) &&
                 (!take(&in, "#") || expected(&in, "the columns' names")) &&
                 check_values(&in, model);
     km_table_free(&table);

@@ -17,6 +17,12 @@ typedef struct km_saved_pieces {
     double starved;
 } km_saved_pieces;
 
+/* How far the fitted rows lay from their centroids, in the centroids' units. */
+typedef struct km_saved_reach {
+    bool known;
+    double median, high; /* half of the rows lay within one, and 99% within the other */
+} km_saved_reach;
+
 typedef struct km_saved_model {
     int64_t k, d;
     km_type type; /* of the centroids: float32 or float64 */
@@ -28,6 +34,7 @@ typedef struct km_saved_model {
     char **names;      /* [d]; to write, NULL stands for x1, x2 and so on */
     bool named;        /* the names came from a header */
     int64_t width;     /* without `named`: the columns of the file that was fitted, or 0 for d */
+    km_saved_reach reach;
     km_saved_pieces pieces;
 } km_saved_model;
 

@@ -23,6 +23,7 @@ using matrix = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::
 using weight_array = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using pieces_tuple =
     std::tuple<weight_array, uint64_t, int64_t, int64_t, double>; // km_saved_pieces
+using reach_tuple = std::tuple<double, double>;
 
 [[noreturn]] void fail(const km_io_error &error, const nb::bytes &path) {
     if (error.system_code) {
@@ -55,8 +56,11 @@ nb::tuple load_model(const nb::bytes &path) {
     for (int64_t column = 0; model.named && column < model.d; column++)
         names.append(nb::bytes(model.names[column]));
     const km_saved_pieces &pieces = model.pieces;
+    std::optional<reach_tuple> reach;
+    if (model.reach.known)
+        reach = {model.reach.median, model.reach.high};
     return nb::make_tuple(
-        model.k, model.type == KM_FLOAT32 ? "float32" : "float64", model.metric, names,
+        model.k, model.type == KM_FLOAT32 ? "float32" : "float64", model.metric, names, reach,
         nb::make_tuple(bytes_of(pieces.weights, model.k), pieces.seed, pieces.steps, pieces.rows,
                        pieces.starved),
         bytes_of(centres.data(), model.k * model.d), bytes_of(model.centroids, model.k * model.d),
@@ -65,7 +69,8 @@ nb::tuple load_model(const nb::bytes &path) {
 
 void save_model(const nb::bytes &path, const std::string &type, km_metric metric,
                 const std::vector<nb::bytes> &names, const matrix &centroids,
-                const std::optional<matrix> &scaling, const std::optional<pieces_tuple> &pieces) {
+                const std::optional<matrix> &scaling, const std::optional<pieces_tuple> &pieces,
+                const std::optional<reach_tuple> &reach) {
     // km_save_model only reads the arrays.
     std::vector<char *> texts;
     texts.reserve(names.size());
@@ -88,6 +93,8 @@ void save_model(const nb::bytes &path, const std::string &type, km_metric metric
         const auto &[weights, seed, steps, rows, starved] = *pieces;
         model.pieces = {const_cast<double *>(weights.data()), seed, steps, rows, starved};
     }
+    if (reach)
+        model.reach = {true, std::get<0>(*reach), std::get<1>(*reach)};
     km_io_error error{};
     if (!km_save_model(&model, path.c_str(), &error))
         fail(error, path);
@@ -99,7 +106,7 @@ void bind_model_file(nb::module_ &module) {
     using namespace nb::literals;
     module.def("load_model", load_model);
     module.def("save_model", save_model, "path"_a, "dtype"_a, "metric"_a, "names"_a, "centroids"_a,
-               "scaling"_a.none(), "pieces"_a.none());
+               "scaling"_a.none(), "pieces"_a.none(), "reach"_a.none());
 }
 
 } // namespace binding

@@ -23,6 +23,7 @@ def widened(place: Place, X: Array) -> Array:
 class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     _ndim = 2
     _scaling: _model_file.Scaling | None = None  # of a loaded model
+    _reach: _model_file.Reach | None = None  # likewise
     inertia_: float
     n_iter_: int
     feature_names_in_: NDArray[np.object_]
@@ -106,7 +107,8 @@ class SavedClusterer(Clusterer):
         check_is_fitted(self)
         names = list(getattr(self, "feature_names_in_", ()))
         centers = numbers("cluster_centers_", self.cluster_centers_)
-        model = _model_file.Model(centers, self.metric, names, self._scaling, self._saved_pieces())
+        pieces = self._saved_pieces()
+        model = _model_file.Model(centers, self.metric, names, self._scaling, pieces, self._reach)
         _model_file.write(path, model)
 
     @classmethod
@@ -120,7 +122,7 @@ class SavedClusterer(Clusterer):
         estimator = cls().set_params(n_clusters=len(model.centers), metric=model.metric)
         estimator.cluster_centers_ = model.centers
         estimator.n_features_in_ = model.centers.shape[1]
-        estimator._scaling = model.scaling
+        estimator._scaling, estimator._reach = model.scaling, model.reach
         estimator._carry_on_from(model.pieces)
         if model.names:
             estimator.feature_names_in_ = np.array(model.names, dtype=object)

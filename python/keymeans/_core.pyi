@@ -133,12 +133,21 @@ def version() -> str: ...
 def gpu_count() -> int: ...
 def release_memory() -> None: ...
 
-# k, the type, the metric, the names and km_saved_pieces; then, as float64, the centres in the
-# data's units, the centroids, the means and the scales. What the file does not have is empty.
+# k, the type, the metric, the names, km_saved_reach and km_saved_pieces; then, as float64, the
+# centres in the data's units, the centroids, the means and the scales. What is absent is empty.
 def load_model(
     path: bytes, /
 ) -> tuple[
-    int, str, Metric, list[bytes], tuple[bytes, int, int, int, float], bytes, bytes, bytes, bytes
+    int,
+    str,
+    Metric,
+    list[bytes],
+    tuple[float, float] | None,
+    tuple[bytes, int, int, int, float],
+    bytes,
+    bytes,
+    bytes,
+    bytes,
 ]: ...
 def save_model(
     path: bytes,
@@ -148,4 +157,5 @@ def save_model(
     centroids: _Array,
     scaling: _Array | None,  # the means above the scales
     pieces: tuple[_Array, int, int, int, float] | None,
+    reach: tuple[float, float] | None,
 ) -> None: ...

@@ -59,22 +59,33 @@ class Pieces(NamedTuple):
     starved: float
 
 
+class Reach(NamedTuple):
+    """How far the rows of `keymeans fit` lay from its centres, for `keymeans predict`."""
+
+    distances: tuple[float, float]
+    centers: Array  # it says nothing of any others
+
+
 class Model(NamedTuple):
     centers: Array  # in the data's own units
     metric: str
     names: list[str]  # empty when the columns have none
     scaling: Scaling | None
     pieces: Pieces | None
+    reach: Reach | None
 
 
 def read(path: Path) -> Model:
-    k, dtype, metric, names, (weights, *counts), *arrays = _core.load_model(_encoded(path))
+    k, dtype, metric, names, distances, (weights, *counts), *arrays = _core.load_model(
+        _encoded(path)
+    )
     centers, fitted, means, scales = map(np.frombuffer, arrays)
     centers, fitted = (array.reshape(k, -1).astype(dtype) for array in (centers, fitted))
     scaling = Scaling(means, scales, fitted) if scales.size else None
     pieces = Pieces._make([np.frombuffer(weights), *counts]) if weights else None
     texts = [name.decode(*TEXT) for name in names]
-    return Model(centers, metric.name.lower(), texts, scaling, pieces)
+    reach = Reach(distances, fitted.copy()) if distances else None
+    return Model(centers, metric.name.lower(), texts, scaling, pieces, reach)
 
 
 def write(path: Path, model: Model) -> None:
@@ -86,6 +97,7 @@ def write(path: Path, model: Model) -> None:
         raise ValueError("cluster_centers_ no longer has a row for each fitted cluster.")
     if any("\0" in name for name in model.names):
         raise ValueError("A model file cannot hold a feature name with a null character.")
+    reach = model.reach
     _core.save_model(
         _encoded(path),
         center_type(centers),
@@ -94,6 +106,7 @@ def write(path: Path, model: Model) -> None:
         HOST.dense(centers, "float64"),
         scaling.columns() if scaling else None,
         model.pieces,
+        reach.distances if reach and np.array_equal(reach.centers, centers) else None,
     )
 
 
