@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define OTHER_PICTURE "is a kind of picture that is not read; save it as PNG"
+
 static const struct {
     const char *magic, *verdict;
 } foreign[] = {
@@ -15,6 +17,8 @@ static const struct {
      "is an old or a password-protected Excel spreadsheet; save the sheet as CSV"},
     {"PAR1\x15", "is a Parquet file; save the table as CSV or .npy"},
     {"\x89HDF", "is an HDF5 file; save the array as .npy"},
+    {"GIF87a", OTHER_PICTURE},
+    {"GIF89a", OTHER_PICTURE},
     {"%PDF-", "is a PDF document, not a table"},
     {"{\"", "is JSON; save the table as CSV or .npy"},
     {"[{", "is JSON; save the table as CSV or .npy"},
@@ -52,5 +56,9 @@ bool km_refuse_foreign(const km_reader *reader) {
         if (file->size >= length && memcmp(file->bytes, foreign[i].magic, length) == 0)
             return KM_REFUSE(reader, " %s", foreign[i].verdict);
     }
+    /* WebP and HEIC have their marks further in. */
+    if (file->size >= 12 &&
+        (!memcmp(file->bytes + 8, "WEBP", 4) || !memcmp(file->bytes + 4, "ftypheic", 8)))
+        return KM_REFUSE(reader, " " OTHER_PICTURE);
     return judge_bytes(reader, file);
 }

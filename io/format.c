@@ -20,11 +20,14 @@ static const struct {
     {"svm,libsvm,svmlight", KM_FORMAT_LIBSVM, 0},
     {"xlsx", KM_FORMAT_XLSX, 0},
     {"parquet,parq,pq", KM_FORMAT_PARQUET, 0},
+    {"png", KM_FORMAT_PNG, 0},
+    {"jpg,jpeg", KM_FORMAT_JPEG, 0},
     {"svg", KM_FORMAT_SVG, 0},
-    {"xls,xlsm,xlsb,ods,numbers,doc,docx,odt,rtf,pptx,json,jsonl,ndjson,xml,html,htm,yaml,yml,toml,"
+    {"html,htm", KM_FORMAT_HTML, 0},
+    {"xls,xlsm,xlsb,ods,numbers,doc,docx,odt,rtf,pptx,json,jsonl,ndjson,xml,yaml,yml,toml,"
      "md,tex,sql,db,sqlite,sqlite3,duckdb,feather,arrow,ipc,orc,avro,h5,hdf,hdf5,h5ad,nc,mat,mtx,"
      "npz,pkl,pickle,joblib,pt,pth,onnx,safetensors,rds,rda,rdata,sav,dta,sas7bdat,fbin,u8bin,"
-     "i8bin,zip,tar,tgz,gz,bz2,xz,zst,lz4,7z,rar,png,jpg,jpeg,gif,bmp,tif,tiff,webp,pdf,ps,eps,"
+     "i8bin,zip,tar,tgz,gz,bz2,xz,zst,lz4,7z,rar,heic,avif,gif,bmp,tif,tiff,webp,pdf,ps,eps,"
      "svgz",
      KM_FORMAT_FOREIGN, 0},
 };

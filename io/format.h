@@ -20,7 +20,10 @@ typedef enum km_format {
     KM_FORMAT_LIBSVM,
     KM_FORMAT_XLSX,
     KM_FORMAT_PARQUET,
+    KM_FORMAT_PNG,
+    KM_FORMAT_JPEG,
     KM_FORMAT_SVG,
+    KM_FORMAT_HTML,
     KM_FORMAT_FOREIGN /* one that people know by its ending, and that we neither read nor write */
 } km_format;
 
@@ -35,6 +38,10 @@ km_ending km_ending_of(const char *path);
 /* Whether the format's rows go through io/packed/convert.py. */
 static inline bool km_is_converted(km_format format) {
     return format == KM_FORMAT_XLSX || format == KM_FORMAT_PARQUET;
+}
+
+static inline bool km_is_image(km_format format) {
+    return format == KM_FORMAT_PNG || format == KM_FORMAT_JPEG;
 }
 
 #ifdef __cplusplus

@@ -13,10 +13,11 @@
 struct km_labelled {
     const km_table *table; /* the one being written */
     int count;             /* of tables in all */
+    int added;             /* columns */
     int64_t rows;          /* of it, so far */
     km_rewriter rewriter;  /* for text */
     km_writer writer;      /* for an array */
-    double *values;        /* one of its rows, and the label */
+    double *values;        /* one of its rows, and the added cells */
 };
 
 /* What replacing the table's file by one of that format would lose, or NULL. */
@@ -121,6 +122,13 @@ static bool has_column(const km_table *table, const char *name) {
     return false;
 }
 
+static const char *new_name(const km_table *table, const char *stem, char name[KM_NUMBER_CHARS]) {
+    snprintf(name, KM_NUMBER_CHARS, "%s", stem);
+    for (int serial = 2; has_column(table, name); serial++)
+        snprintf(name, KM_NUMBER_CHARS, "%s_%d", stem, serial);
+    return name;
+}
+
 static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool in_place) {
     const km_table *table = labelled->table;
     km_ending ending = km_ending_of(path);
@@ -128,25 +136,27 @@ static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool 
                                        .out = out,
                                        .how = choose_rewriting(labelled, ending, in_place),
                                        .delimiter = ending.delimiter,
+                                       .added = labelled->added,
                                        .more_rows = rows_of(table + 1, labelled->count - 1)};
-    char name[KM_NUMBER_CHARS] = "cluster";
-    for (int serial = 2; has_column(table, name); serial++)
-        snprintf(name, sizeof name, "cluster_%d", serial);
-    return km_rewrite_header(&labelled->rewriter, name);
+    char texts[2][KM_NUMBER_CHARS];
+    const char *names[] = {new_name(table, "cluster", texts[0]),
+                           new_name(table, "distance", texts[1])};
+    return km_rewrite_header(&labelled->rewriter, names);
 }
 
 static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
     const km_table *table = labelled->table;
     labelled->writer =
         km_writer_for(out, path, km_centroid_type(km_array_type(table->source->array)),
-                      rows_of(table, labelled->count), table->width + 1);
-    const char **names = calloc((size_t)table->width + 1, sizeof *names);
-    labelled->values = calloc((size_t)table->width + 1, sizeof *labelled->values);
+                      rows_of(table, labelled->count), table->width + labelled->added);
+    const char **names = calloc((size_t)table->width + 2, sizeof *names);
+    labelled->values = calloc((size_t)table->width + 2, sizeof *labelled->values);
     bool done = names && labelled->values;
     if (done) {
         for (int64_t j = 0; j < table->width; j++)
             names[j] = table->source->columns[j].name;
         names[table->width] = "cluster";
+        names[table->width + 1] = "distance";
         labelled->writer.names = names;
         km_writer_begin(&labelled->writer);
         labelled->writer.names = NULL;
@@ -156,12 +166,13 @@ static bool begin_array(km_labelled *labelled, FILE *out, const char *path) {
 }
 
 static km_labelled *begin(const km_table *table, int count, FILE *out, const char *path,
-                          bool in_place) {
+                          bool in_place, bool measured) {
     km_labelled *labelled = calloc(1, sizeof *labelled);
     if (!labelled)
         return NULL;
     labelled->table = table;
     labelled->count = count;
+    labelled->added = 1 + measured;
     if (table->source->array ? begin_array(labelled, out, path)
                              : begin_text(labelled, out, path, in_place))
         return labelled;
@@ -169,16 +180,18 @@ static km_labelled *begin(const km_table *table, int count, FILE *out, const cha
     return NULL;
 }
 
-km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place) {
-    return begin(table, 1, out, path, in_place);
+km_labelled *km_labelled_begin(const km_table *table, FILE *out, const char *path, bool in_place,
+                               bool measured) {
+    return begin(table, 1, out, path, in_place, measured);
 }
 
 km_labelled *km_labelled_begin_joined(const km_table *tables, int count, FILE *out,
-                                      const char *path) {
-    return begin(tables, count, out, path, false);
+                                      const char *path, bool measured) {
+    return begin(tables, count, out, path, false, measured);
 }
 
-bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, int64_t count) {
+bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, const double *distances,
+                      int64_t count) {
     const km_array *array = labelled->table->source->array;
     for (int64_t i = 0; i < count; i++, labelled->rows++) {
         for (; labelled->rows == labelled->table->total_rows; labelled->rows = 0) {
@@ -186,12 +199,14 @@ bool km_labelled_rows(km_labelled *labelled, const int32_t *labels, int64_t coun
             if (!array)
                 km_rewrite_next_table(&labelled->rewriter, labelled->table);
         }
+        double distance = distances ? distances[i] : NAN;
         if (array) {
             for (int64_t j = 0; j < array->columns; j++)
                 labelled->values[j] = km_array_at(array, labelled->rows, j);
             labelled->values[array->columns] = labels[i];
+            labelled->values[array->columns + 1] = distance;
             km_writer_row(&labelled->writer, labelled->values);
-        } else if (!km_rewrite_row(&labelled->rewriter, labels[i])) {
+        } else if (!km_rewrite_row(&labelled->rewriter, labels[i], distance)) {
             return false;
         }
     }

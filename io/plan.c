@@ -9,7 +9,8 @@
 enum {
     TEXT = 1 << KM_FORMAT_TEXT,
     ARRAYS = 1 << KM_FORMAT_NPY | 1 << KM_FORMAT_FVECS,
-    CONVERTED = 1 << KM_FORMAT_XLSX | 1 << KM_FORMAT_PARQUET
+    CONVERTED = 1 << KM_FORMAT_XLSX | 1 << KM_FORMAT_PARQUET,
+    IMAGES = 1 << KM_FORMAT_PNG | 1 << KM_FORMAT_JPEG
 };
 
 static const struct {
@@ -22,6 +23,9 @@ static const struct {
     [KM_CONTENT_NUMBERS] = {TEXT | ARRAYS, true, false, ".csv, .tsv, .npy or .fvecs"},
     [KM_CONTENT_TABLE] = {TEXT | ARRAYS | CONVERTED, true, true,
                           ".csv, .tsv, .npy, .fvecs, their .gz, .xlsx or .parquet"},
+    [KM_CONTENT_LABELLED] = {TEXT | ARRAYS | CONVERTED | IMAGES, true, true,
+                             ".csv, .tsv, .npy, .fvecs, their .gz, .xlsx, .parquet, .png or .jpg"},
+    [KM_CONTENT_PAGE] = {1 << KM_FORMAT_HTML, false, false, "HTML, so name the file .html"},
     [KM_CONTENT_LABELS] = {TEXT | 1 << KM_FORMAT_NPY, true, true, "text, .npy or their .gz"},
     [KM_CONTENT_PICTURE] = {1 << KM_FORMAT_SVG, false, false, "SVG, so name the file .svg"},
 };

@@ -10,12 +10,14 @@ extern "C" {
 #endif
 
 typedef enum km_content {
-    KM_CONTENT_TEXT,    /* commas, and nothing else */
-    KM_CONTENT_CELLS,   /* text with commas or tabs */
-    KM_CONTENT_NUMBERS, /* that, .npy or .fvecs */
-    KM_CONTENT_TABLE,   /* all those, gzip, xlsx or Parquet */
-    KM_CONTENT_LABELS,  /* text or .npy, perhaps under gzip */
-    KM_CONTENT_PICTURE  /* SVG */
+    KM_CONTENT_TEXT,     /* commas, and nothing else */
+    KM_CONTENT_CELLS,    /* text with commas or tabs */
+    KM_CONTENT_NUMBERS,  /* that, .npy or .fvecs */
+    KM_CONTENT_TABLE,    /* all those, gzip, xlsx or Parquet */
+    KM_CONTENT_LABELLED, /* those, PNG or JPEG */
+    KM_CONTENT_PAGE,     /* HTML */
+    KM_CONTENT_LABELS,   /* text or .npy, perhaps under gzip */
+    KM_CONTENT_PICTURE   /* SVG */
 } km_content;
 
 typedef struct km_planned {

@@ -9,6 +9,7 @@
 #include "io/foreign.h"
 #include "io/libsvm.h"
 #include "io/npy.h"
+#include "io/pixels.h"
 #include "io/text/read.h"
 #include "io/text/text.h"
 #include "io/vecs.h"
@@ -41,6 +42,9 @@ static bool read_source(const km_reader *reader) {
     case KM_FORMAT_IVECS:
     case KM_FORMAT_BVECS:
         return km_read_vecs(reader);
+    case KM_FORMAT_PNG:
+    case KM_FORMAT_JPEG:
+        return km_read_pixels(reader);
     case KM_FORMAT_ARFF:
         return km_refuse_foreign(reader) && km_read_arff(reader);
     case KM_FORMAT_LIBSVM:

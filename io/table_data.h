@@ -26,7 +26,8 @@ typedef struct km_known_columns {
 /* All zeros means: guess everything, and take every column of numbers. */
 typedef struct km_table_options {
     km_format format; /* 0 goes by the first bytes and the name. With xlsx or Parquet, the bytes
-                         are the CSV that io/packed/ made of such a file */
+                         are the CSV that io/packed/ made of such a file, and with PNG or JPEG
+                         its pixels */
     km_type type; /* of the centroids: float32 or float64. 0 gives float32 for an array of float32,
  float16, int8 or uint8, whose points then keep their own type, and otherwise float64 */
 

@@ -66,10 +66,14 @@ program nvcc >/dev/null || need libthrust-dev header thrust/version.h
 if [[ $level != build ]]; then
     header catch2/catch_test_macros.hpp >/dev/null 2>&1 || need catch2 header catch2/catch.hpp
     need ccache program ccache
+    # Ubuntu has Chromium only as a snap, so the browser's test is skipped there.
+    ! grep -qx ID=debian /etc/os-release || need chromium program chromium
     need file program file
     need git program git
+    need libjpeg-dev header jpeglib.h
     need libnlopt-dev header nlopt.h
     need libopenmpi-dev program mpicc
+    need libpng-dev header png.h
     need ninja-build program ninja
     need openmpi-bin program mpiexec
     need pkg-config program pkg-config
@@ -89,7 +93,7 @@ install_from_apt
 python=python3
 [[ -n ${VIRTUAL_ENV:-} || ! -x .venv/bin/python ]] || python=.venv/bin/python
 packages=(faiss-cpu iminuit matplotlib ml_dtypes 'nanobind>=2.5' 'numpy>=1.24'
-          nvidia-cuda-cccl 'openpyxl>=3.1' pandas 'pyarrow>=14' 'pytest>=7'
+          nvidia-cuda-cccl 'openpyxl>=3.1' pandas pillow 'pyarrow>=14' 'pytest>=7'
           'scikit-learn>=1.6' scipy)
 [[ $level != lint ]] || packages+=(mypy ruff)
 for package in "${packages[@]}"; do

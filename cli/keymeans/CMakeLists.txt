@@ -3,7 +3,11 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/io/packed ${PROJECT_BINARY_DIR}/io/packed
 add_library(km_tool STATIC
   tool.c options.c checks.c progress.c ranks.c
   job.c shards.c scaling.c sample.c results.c summary.c plot.c components.c silhouette.c
+  curves.c choice.c excerpt.c drift.c extract.c profile.c breakdown.c profile_text.c examples.c
+  stability.c palette.c findings.c
+  report/report.c report/overview.c report/cards.c report/breakdowns.c report/choices.c
   fit.c sweep.c generate.c grade.c info.c)
+km_embed(km_tool report/style.css)
 target_compile_definitions(km_tool PUBLIC _GNU_SOURCE)
 target_link_libraries(km_tool PUBLIC km_io_packed km_grade keymeans_static)
 

@@ -8,7 +8,7 @@
 
 const char *output_path(const settings *given, int output) {
     const char *paths[OUTPUT_COUNT] = {given->output, given->labels, given->plot,
-                                       given->command == FIT ? given->model : NULL};
+                                       given->command == FIT ? given->model : NULL, given->report};
     return paths[output];
 }
 
@@ -26,9 +26,12 @@ bool writes_standard_output(const settings *given) {
 /* Only --output may replace a table of one file, which it holds, and only --model a start. */
 static bool check_outputs(const settings *given, km_io_error *error) {
     const km_planned outputs[] = {
-        {"--output", given->output, KM_CONTENT_TABLE, given->file_count == 1 ? given->file : NULL},
+        {"--output", given->output,
+         given->command == GENERATE ? KM_CONTENT_TABLE : KM_CONTENT_LABELLED,
+         given->file_count == 1 ? given->file : NULL},
         {"--labels", given->labels, given->nearest ? KM_CONTENT_TABLE : KM_CONTENT_LABELS, NULL},
         {"--plot", given->plot, KM_CONTENT_PICTURE, NULL},
+        {"--report", given->report, KM_CONTENT_PAGE, NULL},
         {"--model", output_path(given, MODEL_FILE), KM_CONTENT_TEXT, given->start_file},
         {"--json", given->json ? "-" : NULL, KM_CONTENT_TEXT, NULL}};
     const char *others[] = {given->start_file, given->command == PREDICT ? given->model : NULL};
@@ -40,8 +43,9 @@ static bool check_outputs(const settings *given, km_io_error *error) {
 static bool check_needs(const settings *given, km_io_error *error) {
     if (!given->file && given->command != GENERATE && given->command != INFO)
         return KM_IO_FAIL(error, "name a file to read, or - for standard input");
-    if (given->command == FIT && !given->k && !given->start_file)
-        return KM_IO_FAIL(error, "fit needs -k, the number of clusters; sweep helps to choose it");
+    if (given->command == FIT && given->k_count && given->start_file)
+        return KM_IO_FAIL(error,
+                          "a start file sets the number of clusters, so -k cannot be a list");
     if (given->command == PREDICT && !given->model)
         return KM_IO_FAIL(error, "predict needs --model");
     if (given->command == SWEEP && !given->k)
@@ -55,6 +59,8 @@ static bool check_needs(const settings *given, km_io_error *error) {
     if (given->library.centroids_only && (given->labels || given->output || given->plot))
         return KM_IO_FAIL(error, "--centroids-only leaves no labels for %s",
                           given->labels ? "--labels" : (given->output ? "--output" : "--plot"));
+    if (given->library.centroids_only && given->report)
+        return KM_IO_FAIL(error, "--centroids-only leaves no labels for --report");
     int from_standard = is_standard(given->start_file) + is_standard(given->input) +
                         is_standard(given->answer) +
                         (given->command == PREDICT && is_standard(given->model));
@@ -74,5 +80,7 @@ bool check_settings(settings *given, km_io_error *error) {
     }
     if (given->nearest && !given->labels)
         given->labels = "-";
+    if (given->distances && !given->output)
+        given->output = "-";
     return check_needs(given, error) && check_outputs(given, error);
 }

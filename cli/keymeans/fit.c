@@ -85,9 +85,13 @@ static bool read_start(job *work) {
     return done;
 }
 
-static bool fit(job *work) {
+static bool fit(job *work, findings *found) {
     const settings *given = work->given;
-    bool sized = given->start_file ? read_start(work) : job_size(work, given->k);
+    bool chooses = given->k_count || (!given->k && !given->start_file);
+    if (chooses && !choose_k(work, &found->chosen))
+        return false;
+    bool sized =
+        given->start_file ? read_start(work) : job_size(work, chooses ? found->chosen.k : given->k);
     if (!ranks_agree(&work->options, sized, work->error) || !job_fit(work))
         return false;
     const km_report *report = km_last_report(work->context);
@@ -99,12 +103,15 @@ static bool fit(job *work) {
     if (!report->converged && work->options.max_iter > 0)
         job_note(work, "warning: stopped at --max-iter %" PRId64 " before converging",
                  work->options.max_iter);
-    return write_results(work);
+    return write_results(work, found);
 }
 
 bool run_fit(const settings *given, km_io_error *error) {
     job work;
-    bool done = job_begin(&work, given, &given->reading, error) && job_prepare(&work) && fit(&work);
+    findings found = {0};
+    bool done =
+        job_begin(&work, given, &given->reading, error) && job_prepare(&work) && fit(&work, &found);
+    free_findings(&found);
     job_end(&work);
     return done;
 }
@@ -129,25 +136,30 @@ static bool find_nearest(job *work) {
     return true;
 }
 
-static bool predict(job *work) {
+static bool predict(job *work, findings *found) {
+    const settings *given = work->given;
     const km_saved_model *model = &work->model;
     if (model->named != work->table->named && !work->given->reading.columns)
         job_note(work, "matched the columns by their order, since only the %s has names",
                  model->named ? "model" : "table");
     job_scale(work);
-    work->options.metric = model->metric;
     work->centroids = allocate(model->k * model->d, (size_t)km_type_bytes(model->type));
     for (int64_t i = 0; i < model->k * model->d; i++)
         km_store(model->type, work->centroids, i, model->centroids[i]);
     if (work->given->nearest && !find_nearest(work))
         return false;
-    /* The summary needs a report of the sizes and the inertia. */
-    bool needs_report = !work->given->nearest || !writes_standard_output(work->given);
-    if (needs_report && !job_check(work, km_predict(work->context, &work->points, work->centroids,
-                                                    model->k, &work->options, work->labels, NULL)))
+    if (given->distances || given->report)
+        work->errors = allocate(work->points.n, sizeof *work->errors);
+    /* The summary and the plot need a report of the sizes and the inertia. */
+    bool needs_report =
+        !given->nearest || !writes_standard_output(given) || given->plot || work->errors;
+    if (needs_report &&
+        !job_check(work, km_predict(work->context, &work->points, work->centroids, model->k,
+                                    &work->options, work->labels, work->errors)))
         return false;
     job_note_times(work);
-    return write_results(work);
+    found->drifted = measure_drift(work);
+    return write_results(work, found);
 }
 
 bool run_predict(const settings *given, km_io_error *error) {
@@ -160,10 +172,14 @@ bool run_predict(const settings *given, km_io_error *error) {
     km_table_options reading = given->reading;
     reading.known = &known;
     reading.type = model.type;
+    settings applied = *given;
+    applied.library.metric = model.metric;
     job work;
-    bool done = job_begin(&work, given, &reading, error);
+    findings found = {0};
+    bool done = job_begin(&work, &applied, &reading, error);
     work.model = model;
-    done = done && predict(&work);
+    done = done && predict(&work, &found);
+    free_findings(&found);
     job_end(&work);
     return done;
 }

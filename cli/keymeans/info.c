@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "cli/keymeans/tool.h"
+#include "io/packed/image.h"
 
 static const char *availability(km_engine engine, km_device device, bool present) {
     if (!km_engine_built(engine, device))
@@ -28,6 +29,9 @@ bool run_info(const settings *given, km_io_error *error) {
         printf("  cuda    none: %s\n", km_engine_built(KM_ENGINE_BASIC, KM_DEVICE_CUDA)
                                            ? "no GPU or no driver was found"
                                            : "this build has no CUDA");
+    km_io_error why;
+    printf("\nPictures: %s, %s\n", km_image_built(KM_FORMAT_PNG, "", &why) ? "PNG" : "no PNG",
+           km_image_built(KM_FORMAT_JPEG, "", &why) ? "JPEG" : "no JPEG");
     printf("\nEngines:  cpu  cuda\n");
     for (km_engine engine = 0; km_engine_name(engine); engine++)
         printf("  %-7s %-4s %s\n", km_engine_name(engine),

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "cli/keymeans/palette.h"
 #include "cli/keymeans/progress.h"
 #include "cli/keymeans/ranks.h"
 #include "io/escape.h"
@@ -27,6 +28,11 @@ void job_note(const job *work, const char *format, ...) {
     km_make_printable(text);
     progress_clear();
     fprintf(stderr, "%s: %s\n", work->given->program, text);
+    note_list *notes = work->notes;
+    if (notes) {
+        notes->lines = needed(realloc(notes->lines, (size_t)(notes->count + 1) * sizeof(char *)));
+        notes->lines[notes->count++] = needed(strdup(text));
+    }
 }
 
 /* Of the rank that has held the most, mapped pages of the table included. */
@@ -46,9 +52,11 @@ void job_note_times(const job *work) {
     if (report->device == KM_DEVICE_CUDA)
         snprintf(device, sizeof device, "cuda:%" PRId32 ", device MiB %.1f", report->device_index,
                  (double)report->device_bytes / (1 << 20));
-    job_note(work, "engine %s, device %s, ranks %" PRId32 ", peak MiB %.1f",
+    job unkept = *work; /* the report is the same on every engine */
+    unkept.notes = NULL;
+    job_note(&unkept, "engine %s, device %s, ranks %" PRId32 ", peak MiB %.1f",
              km_engine_name(report->engine), device, work->options.ranks, peak_mebibytes(work));
-    job_note(work,
+    job_note(&unkept,
              "ms: read %.3f, upload %.3f, prepare %.3f, seed %.3f, loop %.3f, finish %.3f, "
              "download %.3f",
              1000 * work->read_seconds, report->upload_ms, report->prepare_ms, report->seed_ms,
@@ -98,6 +106,8 @@ static bool check_output_table(job *work) {
             given->output);
     if (!given->output || !job_speaks(work))
         return true;
+    if (painting_format(work))
+        return check_painting(work);
     return files->count > 1
                ? km_labelled_check_joined(files->tables, files->count, given->output, work->error)
                : km_labelled_check(work->table, given->output, work->in_place, work->error);
@@ -144,6 +154,7 @@ bool job_begin(job *work, const settings *given, const km_table_options *reading
                km_io_error *error) {
     *work = (job){
         .given = given, .error = error, .options = given->library, .context = km_context_create()};
+    work->notes = allocate(1, sizeof *work->notes);
     if (progress_wanted() && work->options.ranks == 1) {
         work->options.progress = show_fitting;
         work->options.progress_data = work;
@@ -160,12 +171,14 @@ bool job_begin(job *work, const settings *given, const km_table_options *reading
     if (!work->options.centroids_only)
         work->labels = allocate(work->points.n, sizeof *work->labels);
     work->n = ranks_total(&work->options, work->points.n, &work->first);
+    bool pixels = km_is_image(work->table->format);
     if (work->n == 0)
-        return KM_IO_FAIL(error, "%s: every row has a missing value; see --columns",
-                          shards_name(files));
+        return KM_IO_FAIL(error, "%s: every %s", shards_name(files),
+                          pixels ? "pixel is transparent"
+                                 : "row has a missing value; see --columns");
     if (work->n < files->rows)
-        job_note(work, "left out %" PRId64 " of %" PRId64 " rows for missing values",
-                 files->rows - work->n, files->rows);
+        job_note(work, "left out %" PRId64 " of %" PRId64 " %s", files->rows - work->n, files->rows,
+                 pixels ? "pixels as transparent" : "rows for missing values");
     return true;
 }
 
@@ -175,6 +188,11 @@ void job_end(job *work) {
     km_free_model(&work->model);
     close_shards(&work->files);
     km_context_destroy(work->context);
+    for (int i = 0; i < work->notes->count; i++)
+        free(work->notes->lines[i]);
+    free(work->notes->lines);
+    free(work->notes);
+    free(work->errors);
     free(work->nearest);
     free(work->distances);
     free(work->centroids);
@@ -182,7 +200,7 @@ void job_end(job *work) {
 }
 
 /* The library counts the points that it was given; the user knows the file. */
-static void explain_value(job *work, int64_t row, int64_t column) {
+static void explain_value(const job *work, int64_t row, int64_t column) {
     const km_table *table = shard_of(&work->files, &row);
     double weight = table->weights ? table->weights[row] : 1;
     bool bad_weight = column < 0 && !(weight >= 0 && weight <= KM_MAX_WEIGHT);
@@ -215,20 +233,25 @@ bool job_check(job *work, km_status status) {
     if (status != KM_OK && (status != KM_ERROR_VALUE || report->error_row < 0))
         km_io_set_error(work->error, 0, "%s", km_error_message(work->context));
     else if (status != KM_OK && row >= 0 && row < work->points.n)
-        explain_value(work, row, report->error_column);
+        explain_value(work->picked ? work->whole : work, work->picked ? work->picked[row] : row,
+                      report->error_column);
     return ranks_agree(&work->options, km_inputs_unchanged(work->error) && status == KM_OK,
                        work->error);
 }
 
-bool job_size(job *work, int64_t k) {
+void job_make_room(job *work, int64_t k) {
     km_saved_model *model = &work->model;
+    model->k = k;
+    model->centroids = allocate(k * model->d, sizeof *model->centroids);
+    work->centroids = allocate(k * model->d, (size_t)km_type_bytes(model->type));
+}
+
+bool job_size(job *work, int64_t k) {
     if (k > work->n)
         return KM_IO_FAIL(work->error,
                           "%s has %" PRId64 " point%s, too few for %" PRId64 " clusters",
                           shards_name(&work->files), work->n, work->n == 1 ? "" : "s", k);
-    model->k = k;
-    model->centroids = allocate(k * model->d, sizeof *model->centroids);
-    work->centroids = allocate(k * model->d, (size_t)km_type_bytes(model->type));
+    job_make_room(work, k);
     return true;
 }
 

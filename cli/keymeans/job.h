@@ -6,11 +6,18 @@
 #include "cli/keymeans/shards.h"
 #include "io/model.h"
 
+/* What job_note has said. */
+typedef struct note_list {
+    int count;
+    char **lines;
+} note_list;
+
 typedef struct job {
     const settings *given;
     km_io_error *error;
     km_options options;
     km_context *context;
+    note_list *notes;
 
     shards files;
     bool in_place;         /* --output replaces the input */
@@ -26,6 +33,12 @@ typedef struct job {
 
     int32_t *nearest;  /* [points.n][m] with --nearest */
     double *distances; /* the same, squared */
+    double
+        *errors; /* [points.n] squared distances to the labels' centroids, if a result needs them */
+
+    /* Of an excerpt. */
+    const struct job *whole;
+    int64_t *picked; /* [points.n] the whole's point for each, or NULL when it has them all */
 } job;
 
 /* Checks that the outputs can be written, then reads the table. job_end must follow either way. */
@@ -42,6 +55,7 @@ void job_scale(job *work);
 
 /* Room for k centroids, or an error when there are too few points. */
 bool job_size(job *work, int64_t k);
+void job_make_room(job *work, int64_t k);
 
 /* Runs km_fit, and leaves its centroids in the model too. */
 bool job_fit(job *work);
@@ -53,7 +67,21 @@ static inline bool job_speaks(const job *work) {
     return work->options.rank == 0;
 }
 
-/* One line on stderr, from the first rank. */
+/* Whether a point, counted over all ranks, is this rank's. */
+static inline bool job_holds(const job *work, int64_t point) {
+    return point >= work->first && point < work->first + work->points.n;
+}
+
+/* [k] over all ranks. */
+static inline const int64_t *job_sizes(const job *work) {
+    return km_last_report(work->context)->sizes;
+}
+
+static inline bool job_is_balanced(const job *work) {
+    return work->options.max_size || work->options.balance > 0;
+}
+
+/* One line on stderr, from the first rank, which keeps it for the report. */
 void job_note(const job *work, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* With --verbose: where the last library call ran, and how long it took. */

@@ -50,6 +50,9 @@ enum {
     NEAREST,
     MODEL,
     PLOT,
+    REPORT,
+    BRIEF,
+    DISTANCES,
     VERBOSE,
     SPREAD,
     FORMAT,
@@ -68,7 +71,7 @@ typedef struct option_row {
 // clang-format off
 static const option_row options[] = {
     {0, TRAINS, NULL, NULL, "Clustering"},
-    {'k', FIT, "clusters", "K", "the number of clusters"},
+    {'k', FIT, "clusters", "K", "the number of clusters, or a list such as 2..30 to choose from [chosen]"},
     {'k', SWEEP, "clusters", "LIST", "the numbers to try, such as 2..12 or 4,8,16"},
     {ALGORITHM, TRAINS, "algorithm", "NAME", "lloyd, grow (large jobs), optimal (one column) or auto [auto]"},
     {EFFORT, TRAINS, "effort", "X", "from 0.125 to 64: grow X times as long, for a lower error [1]"},
@@ -121,7 +124,9 @@ static const option_row options[] = {
 
     {0, READS | GENERATE, NULL, NULL, "Results (- is standard output)"},
     {JSON, READS, "json", NULL, "print one JSON object in place of the summary"},
-    {'o', LABELLING, "output", "FILE", "the input table with a cluster column"},
+    {BRIEF, LABELLING, "brief", NULL, "end the summary after its table, with no profiles"},
+    {'o', LABELLING, "output", "FILE", "the input table with a cluster column, or the picture in K colours"},
+    {DISTANCES, PREDICT, "distances", NULL, "give --output each row's distance to its centroid too"},
     {'o', GENERATE, "output", "FILE", "the same as FILE"},
     {FORMAT, GENERATE, "format", "NAME", "csv, tsv, lab, npy or fvecs [by the name, or csv]"},
     {FLOAT32, GENERATE, "float32", NULL, "round the points to float32"},
@@ -130,6 +135,7 @@ static const option_row options[] = {
     {MODEL, FIT, "model", "FILE", "the centroids, columns and scaling, for predict"},
     {CENTROIDS_ONLY, FIT, "centroids-only", NULL, "skip the last labelling, the inertia and the sizes"},
     {PLOT, READS, "plot", "FILE.svg", "a picture"},
+    {REPORT, LABELLING, "report", "FILE.html", "one page with profiles, the picture, odd rows and stability"},
     {VERBOSE, READS, "verbose", NULL, "tell the engine, the device and the times on stderr"},
 
     {0, READS, NULL, NULL, "Speed (none of these changes a result)"},
@@ -365,6 +371,15 @@ static bool apply(settings *given, int id, const char *name, const char *text, k
     case PLOT:
         given->plot = text;
         break;
+    case REPORT:
+        given->report = text;
+        break;
+    case BRIEF:
+        given->brief = true;
+        break;
+    case DISTANCES:
+        given->distances = true;
+        break;
     case VERBOSE:
         given->verbose = true;
         break;
@@ -385,8 +400,11 @@ static bool apply(settings *given, int id, const char *name, const char *text, k
     case TOLERANCE:
         return km_arg_double(name, text, 0, DBL_MAX, &given->tolerance, error);
     case 'k':
-        return given->command == SWEEP ? parse_swept(given, text, error)
-                                       : km_arg_int("-k", text, 1, KM_MAX_K, &given->k, error);
+        given->k_count = 0;
+        return given->command == SWEEP ||
+                       (given->command == FIT && (strstr(text, "..") || strchr(text, ',')))
+                   ? parse_swept(given, text, error)
+                   : km_arg_int("-k", text, 1, KM_MAX_K, &given->k, error);
     default:
         return id >= COLUMNS && id <= NA ? apply_reading(&given->reading, id, name, text, error)
                                          : apply_library(&given->library, id, name, text, error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/keymeans/components.h"
+#include "cli/keymeans/palette.h"
 #include "io/svg.h"
 
 enum { WIDTH = 820, HEIGHT = 560, LEGEND_WIDTH = 130 };
@@ -92,7 +93,7 @@ static void draw_points(const picture *plot, const km_chart *chart) {
         while (end < plot->n && plot->members[end].label == label)
             end++;
         km_chart_dots(chart, plot->x + first, plot->y + first, end - first, radius,
-                      km_svg_colour(label));
+                      cluster_colour(plot->work, label));
     }
     fputs("</g>\n", chart->out);
 }
@@ -110,7 +111,7 @@ static void draw_centroids(const picture *plot, km_chart *chart) {
                     text);
         snprintf(text, sizeof text, "%" PRId64 ": %" PRId64 " point%s", c, sizes[c],
                  sizes[c] == 1 ? "" : "s");
-        km_chart_legend(chart, text, km_svg_colour(c));
+        km_chart_legend(chart, text, cluster_colour(plot->work, c));
     }
 }
 

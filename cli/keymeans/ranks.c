@@ -4,9 +4,13 @@
 
 #include "cli/keymeans/tool.h"
 
-void ranks_merge(const km_options *ranks, void *bytes, size_t size) {
-    if (ranks->ranks > 1 && ranks->allreduce(bytes, (int64_t)(size + 7) / 8, ranks->allreduce_data))
+void ranks_add(const km_options *ranks, int64_t *counts, int64_t length) {
+    if (ranks->ranks > 1 && length > 0 && ranks->allreduce(counts, length, ranks->allreduce_data))
         abort(); /* MPI has ended the job before this, with its own message */
+}
+
+void ranks_merge(const km_options *ranks, void *bytes, size_t size) {
+    ranks_add(ranks, bytes, (int64_t)(size + 7) / 8);
 }
 
 /* Every rank's value, to be freed. */

@@ -10,6 +10,9 @@
  * memory comes from allocate(). */
 void ranks_merge(const km_options *ranks, void *bytes, size_t size);
 
+/* Replaces the counts by their sums over the ranks. */
+void ranks_add(const km_options *ranks, int64_t *counts, int64_t length);
+
 /* The sum of the ranks' counts, and that of the ranks before this one. */
 int64_t ranks_total(const km_options *ranks, int64_t count, int64_t *before);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/keymeans/plot.h"
+#include "cli/keymeans/palette.h"
 #include "cli/keymeans/progress.h"
 #include "cli/keymeans/ranks.h"
 #include "io/labelled.h"
@@ -33,6 +33,14 @@ static void gather_labels(const job *work, row_walk *walk, int64_t count, int32_
         labels[i] = point >= 0 ? work->labels[point] : -(point == DROPPED);
     }
     ranks_merge(&work->options, labels, (size_t)count * sizeof *labels);
+}
+
+static void gather_distances(const job *work, row_walk *walk, int64_t count, double *distances) {
+    for (int64_t i = 0; i < count; i++) {
+        int64_t point = next_point(&work->files, walk);
+        distances[i] = point >= 0 ? sqrt(work->errors[point]) : (point == DROPPED ? NAN : 0);
+    }
+    ranks_merge(&work->options, distances, (size_t)count * sizeof *distances);
 }
 
 /* The same of their m nearest clusters, and then the m distances. */
@@ -69,29 +77,45 @@ static void write_nearest(const job *work, FILE *out, double *piece) {
 static km_labelled *begin_table(const job *work, FILE *out) {
     const shards *files = &work->files;
     const char *path = work->given->output;
-    return files->count > 1 ? km_labelled_begin_joined(files->tables, files->count, out, path)
-                            : km_labelled_begin(work->table, out, path, work->in_place);
+    bool measured = work->given->distances;
+    return files->count > 1
+               ? km_labelled_begin_joined(files->tables, files->count, out, path, measured)
+               : km_labelled_begin(work->table, out, path, work->in_place, measured);
 }
 
+/* Memory for writing, taken before any output is opened. */
+typedef struct scratch {
+    void *piece;
+    double *distances; /* of a piece, with --distances */
+    int32_t *canvas;   /* every pixel's label, on the first rank when --output is a picture */
+} scratch;
+
 /* Piece by piece, so that no rank holds all the labels. Only the first rank has streams. */
-static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, int32_t *piece) {
+static bool write_rows(const job *work, FILE *labels_out, FILE *table_out, const scratch *room) {
     const settings *given = work->given;
     int64_t rows = work->files.rows;
-    row_walk walk = {0};
-    km_labelled *labelled = table_out ? begin_table(work, table_out) : NULL;
-    bool done = !table_out || labelled;
+    int32_t *piece = room->piece;
+    row_walk walk = {0}, distance_walk = {0};
+    km_labelled *labelled = table_out && !room->canvas ? begin_table(work, table_out) : NULL;
+    bool done = !table_out || room->canvas || labelled;
     if (labels_out)
         begin_labels(labels_out, given->labels, rows);
     for (int64_t first = 0; first < rows; first += PIECE_ROWS) {
         int64_t count = rows - first < PIECE_ROWS ? rows - first : PIECE_ROWS;
         gather_labels(work, &walk, count, piece);
+        if (room->distances)
+            gather_distances(work, &distance_walk, count, room->distances);
+        if (room->canvas)
+            memcpy(room->canvas + first, piece, (size_t)count * sizeof *piece);
         if (labels_out)
             write_labels(labels_out, given->labels, piece, count);
-        done = done && (!labelled || km_labelled_rows(labelled, piece, count));
+        done = done && (!labelled || km_labelled_rows(labelled, piece, room->distances, count));
         if (!writes_standard_output(given))
             progress_show("writing", first, rows);
     }
     km_labelled_free(labelled);
+    if (room->canvas)
+        return write_painting(work, room->canvas, table_out);
     return done || KM_IO_FAIL(work->error, "cannot write %s: out of memory, or %s has changed",
                               given->output, shards_name(&work->files));
 }
@@ -107,7 +131,7 @@ bool finish_files(km_packer *files, int count, bool done, km_io_error *error) {
     return done;
 }
 
-static bool write_files(job *work, const picture *plot, void *piece) {
+static bool write_files(job *work, const findings *found, const scratch *room) {
     const settings *given = work->given;
     const km_input *source = work->files.count == 1 ? work->files.inputs : NULL;
     km_packer files[OUTPUT_COUNT] = {0};
@@ -120,13 +144,15 @@ static bool write_files(job *work, const picture *plot, void *piece) {
 
     FILE *labels = files[LABELS_FILE].stream;
     if (done && given->nearest)
-        write_nearest(work, labels, piece);
+        write_nearest(work, labels, room->piece);
     if (done && ((given->labels && !given->nearest) || given->output))
-        done = write_rows(work, given->nearest ? NULL : labels, files[TABLE_FILE].stream, piece);
+        done = write_rows(work, given->nearest ? NULL : labels, files[TABLE_FILE].stream, room);
     if (done && files[MODEL_FILE].stream)
         km_write_model(&work->model, files[MODEL_FILE].stream);
     if (done && files[PLOT_FILE].stream)
-        draw_picture(plot, files[PLOT_FILE].stream);
+        draw_picture(found->plot, files[PLOT_FILE].stream);
+    if (done && files[REPORT_FILE].stream)
+        write_report(work, found, files[REPORT_FILE].stream);
 
     /* The other ranks must not take the first one's new file for a changed input. */
     if (job_speaks(work))
@@ -134,17 +160,32 @@ static bool write_files(job *work, const picture *plot, void *piece) {
     return ranks_agree(&work->options, done, work->error);
 }
 
-bool write_results(job *work) {
+/* In place of the summary, which would have said it. */
+static void note_choice(const job *work, const k_choice *chosen) {
+    if (chosen->tried && (!prints_summary(work->given) || work->given->brief))
+        job_note(work, "%s", chosen->words);
+}
+
+bool write_results(job *work, findings *found) {
+    const settings *given = work->given;
+    if (!complete_findings(work, found))
+        return false;
     progress_clear();
-    picture *plot = work->given->plot ? make_picture(work) : NULL;
-    void *piece = allocate(2 * (PIECE_ROWS + work->given->nearest), sizeof(double));
-    bool done = write_files(work, plot, piece);
-    free(piece);
-    free_picture(plot);
+    scratch room = {allocate(2 * (PIECE_ROWS + given->nearest), sizeof(double)),
+                    given->distances ? allocate(PIECE_ROWS, sizeof(double)) : NULL,
+                    job_speaks(work) && painting_format(work)
+                        ? allocate(work->files.rows, sizeof(int32_t))
+                        : NULL};
+    bool done = write_files(work, found, &room);
+    free(room.piece);
+    free(room.distances);
+    free(room.canvas);
     progress_clear();
-    if (done && job_speaks(work) && work->given->json)
-        print_json(work, stdout);
-    else if (done && job_speaks(work) && !writes_standard_output(work->given))
-        print_summary(work, stdout);
+    if (done)
+        note_choice(work, &found->chosen);
+    if (done && job_speaks(work) && given->json)
+        print_json(work, found, stdout);
+    else if (done && job_speaks(work) && prints_summary(given))
+        print_summary(work, found, stdout);
     return done;
 }

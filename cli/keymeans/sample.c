@@ -13,7 +13,7 @@ random_state random_from(uint64_t seed) {
         {(unsigned short)(bits >> 16), (unsigned short)(bits >> 32), (unsigned short)(bits >> 48)}};
 }
 
-static void copy_row(const job *work, int64_t row, double *values) {
+void copy_as_clustered(const job *work, int64_t row, double *values) {
     const km_points *points = &work->points;
     const km_table *table = shard_of(&work->files, &row);
     double length = 0;
@@ -26,26 +26,34 @@ static void copy_row(const job *work, int64_t row, double *values) {
         values[j] /= length;
 }
 
-static bool is_own(const job *work, int64_t row) {
-    return row >= work->first && row < work->first + work->points.n;
+double squared_distance(const double *a, const double *b, int64_t d) {
+    double sum = 0;
+    for (int64_t j = 0; j < d; j++)
+        sum += (a[j] - b[j]) * (a[j] - b[j]);
+    return sum;
+}
+
+/* One from each stretch of the table, at random, lest it beat with a pattern in the rows. */
+int64_t *spread_rows(const job *work, int64_t count) {
+    int64_t *rows = allocate(count, sizeof *rows);
+    random_state random = random_from(work->options.seed);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t begin = i * work->n / count, end = (i + 1) * work->n / count;
+        rows[i] = begin + (int64_t)(erand48(random.words) * (double)(end - begin));
+    }
+    return rows;
 }
 
 sample take_sample(const job *work, int64_t most) {
     sample rows = {.n = MOST_VALUES / work->table->d + FEWEST_ROWS, .d = work->table->d};
     rows.n = rows.n < most ? rows.n : most;
     rows.n = rows.n < work->n ? rows.n : work->n;
-    rows.rows = allocate(rows.n, sizeof *rows.rows);
+    rows.rows = spread_rows(work, rows.n);
     rows.values = allocate(rows.n * rows.d, sizeof *rows.values);
     rows.labels = allocate(rows.n, sizeof *rows.labels);
-    random_state random = random_from(work->options.seed);
-    for (int64_t i = 0; i < rows.n; i++) {
-        /* One from each stretch of the table, at random, lest it beat with a pattern in the rows.
-         */
-        int64_t begin = i * work->n / rows.n, end = (i + 1) * work->n / rows.n;
-        rows.rows[i] = begin + (int64_t)(erand48(random.words) * (double)(end - begin));
-        if (is_own(work, rows.rows[i]))
-            copy_row(work, rows.rows[i] - work->first, rows.values + i * rows.d);
-    }
+    for (int64_t i = 0; i < rows.n; i++)
+        if (job_holds(work, rows.rows[i]))
+            copy_as_clustered(work, rows.rows[i] - work->first, rows.values + i * rows.d);
     ranks_merge(&work->options, rows.values, (size_t)(rows.n * rows.d) * sizeof *rows.values);
     return rows;
 }
@@ -53,7 +61,7 @@ sample take_sample(const job *work, int64_t most) {
 void label_sample(const job *work, sample *rows) {
     for (int64_t i = 0; i < rows->n; i++)
         rows->labels[i] =
-            is_own(work, rows->rows[i]) ? work->labels[rows->rows[i] - work->first] : 0;
+            job_holds(work, rows->rows[i]) ? work->labels[rows->rows[i] - work->first] : 0;
     ranks_merge(&work->options, rows->labels, (size_t)rows->n * sizeof *rows->labels);
 }
 

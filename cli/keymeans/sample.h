@@ -12,6 +12,14 @@ typedef struct sample {
     int32_t *labels; /* [n], after label_sample */
 } sample;
 
+/* [count] such rows, to be freed. */
+int64_t *spread_rows(const job *work, int64_t count);
+
+/* One of this rank's points as a sample has it. */
+void copy_as_clustered(const job *work, int64_t row, double *values);
+
+double squared_distance(const double *a, const double *b, int64_t d);
+
 /* All the rows when there are no more than `most`, and fewer of very wide ones. */
 sample take_sample(const job *work, int64_t most);
 void label_sample(const job *work, sample *rows);

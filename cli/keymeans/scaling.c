@@ -65,7 +65,7 @@ bool job_prepare(job *work) {
                                    .width = table->width};
     if (work->given->standardize)
         return standardize(work);
-    if (table->d > 1 && work->options.metric == KM_METRIC_EUCLIDEAN)
+    if (table->d > 1 && !km_is_image(table->format) && work->options.metric == KM_METRIC_EUCLIDEAN)
         warn_of_dominant_column(work);
     return true;
 }

@@ -24,8 +24,8 @@ typedef struct settings {
     const char *file; /* the first */
     bool help;
 
-    int64_t k;              /* 0 when not given */
-    int64_t ks[MOST_SWEPT]; /* for sweep */
+    int64_t k;              /* 0 when not given, and the largest of a list */
+    int64_t ks[MOST_SWEPT]; /* for sweep, or for fit to choose from */
     int k_count;
     int64_t nearest; /* for predict; 0 when not given */
     km_options library;
@@ -34,8 +34,9 @@ typedef struct settings {
     const char *start_file;
     bool standardize;
 
-    const char *labels, *output, *model, *plot;
-    bool json, verbose;
+    const char *labels, *output, *model, *plot, *report;
+    bool json, brief, verbose;
+    bool distances; /* in the output table */
 
     int64_t n, d; /* for generate */
     double spread;
@@ -52,12 +53,16 @@ void print_options(command_id command, FILE *out);
 /* checks.c: what is missing, or cannot go together. */
 bool check_settings(settings *given, km_io_error *error);
 
-enum { TABLE_FILE, LABELS_FILE, PLOT_FILE, MODEL_FILE, OUTPUT_COUNT };
+enum { TABLE_FILE, LABELS_FILE, PLOT_FILE, MODEL_FILE, REPORT_FILE, OUTPUT_COUNT };
 
 /* The path of one of those outputs, or NULL when it is not asked for. */
 const char *output_path(const settings *given, int output);
 
 /* Whether one of the output files is standard output. */
 bool writes_standard_output(const settings *given);
+
+static inline bool prints_summary(const settings *given) {
+    return !given->json && !writes_standard_output(given);
+}
 
 #endif

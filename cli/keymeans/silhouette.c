@@ -7,14 +7,9 @@ double *pair_distances(const sample *rows) {
     int64_t n = rows->n, d = rows->d;
     double *distances = allocate(n * n, sizeof *distances);
     for (int64_t a = 0; a < n; a++)
-        for (int64_t b = 0; b < a; b++) {
-            double sum = 0;
-            for (int64_t j = 0; j < d; j++) {
-                double difference = rows->values[a * d + j] - rows->values[b * d + j];
-                sum += difference * difference;
-            }
-            distances[a * n + b] = distances[b * n + a] = sqrt(sum);
-        }
+        for (int64_t b = 0; b < a; b++)
+            distances[a * n + b] = distances[b * n + a] =
+                sqrt(squared_distance(rows->values + a * d, rows->values + b * d, d));
     return distances;
 }
 

@@ -15,7 +15,7 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {FIT, "fit", "FILE... -k K", "Cluster the rows of a table", run_fit},
+    {FIT, "fit", "FILE... [-k K]", "Cluster a table's rows, or a picture's colours", run_fit},
     {PREDICT, "predict", "FILE... --model FILE", "Label rows by a saved model", run_predict},
     {SWEEP, "sweep", "FILE... -k 2..12", "Compare numbers of clusters", run_sweep},
     {GENERATE, "generate", "[FILE]", "Make Gaussian blobs", run_generate},
@@ -35,6 +35,14 @@ void *allocate(int64_t count, size_t size) {
     exit(EXIT_FAILURE);
 }
 
+void *needed(void *memory) {
+    if (memory)
+        return memory;
+    progress_clear();
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+    exit(EXIT_FAILURE);
+}
+
 static void print_overview(const program *self, FILE *out) {
     fprintf(out,
             "Usage: %s COMMAND [OPTIONS]\n\nExact k-means, with the same bits on every "
@@ -45,7 +53,7 @@ static void print_overview(const program *self, FILE *out) {
             fprintf(out, "  %-8s %-21s %s\n", row->name, row->arguments, row->purpose);
     fprintf(out,
             "\nA table is delimited text, xlsx, Parquet, ARFF, libsvm, word vectors, the lab's "
-            "format,\n.npy, .fvecs, .ivecs or .bvecs, perhaps under gzip; - is standard "
+            "format,\n.npy, .fvecs, .ivecs, .bvecs, PNG or JPEG, perhaps under gzip; - is standard "
             "input.\nSeveral files are the shards of one table.\n'%s COMMAND --help' lists a "
             "command's options.\n",
             self->name);

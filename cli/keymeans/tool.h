@@ -28,4 +28,11 @@ bool run_info(const settings *given, km_io_error *error);
  * an output is opened. */
 void *allocate(int64_t count, size_t size) __attribute__((returns_nonnull, malloc));
 
+/* Gives the result of another allocation, or ends the program likewise when that is NULL. */
+void *needed(void *memory) __attribute__((returns_nonnull));
+
+static inline const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 #endif

@@ -1,5 +1,5 @@
-# gzip, encodings, xlsx and Parquet, for the keymeans tool alone.
-add_library(km_io_packed STATIC convert.c gzip.c pack.c unpack.c)
+# gzip, encodings, xlsx, Parquet and pictures, for the keymeans tool alone.
+add_library(km_io_packed STATIC convert.c exif.c gzip.c image.c pack.c unpack.c)
 target_compile_definitions(km_io_packed PRIVATE _GNU_SOURCE)
 target_link_libraries(km_io_packed PUBLIC km_io)
 
@@ -11,11 +11,30 @@ else()
   message(STATUS "keymeans: no zlib found, so gzip files are left out; zlib1g-dev brings it")
 endif()
 
-file(READ convert.py script HEX)
-string(REGEX REPLACE "(..)" "0x\\1," script "${script}")
-file(CONFIGURE OUTPUT convert.py.inc CONTENT "${script}\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS convert.py)
-target_include_directories(km_io_packed PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# km_use_codec(<CMake package> <source> <Debian package>)
+function(km_use_codec format source package)
+  find_package(${format} QUIET)
+  if(${format}_FOUND)
+    target_sources(km_io_packed PRIVATE ${source})
+    target_compile_definitions(km_io_packed PRIVATE KM_HAVE_${format})
+    target_link_libraries(km_io_packed PRIVATE ${format}::${format})
+  else()
+    message(STATUS "keymeans: ${format} pictures are left out; ${package} brings them")
+  endif()
+endfunction()
+km_use_codec(PNG png.c libpng-dev)
+km_use_codec(JPEG jpeg.c libjpeg-dev)
+
+# Lets the target's sources include a file's bytes, as NAME.inc.
+function(km_embed target path)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  cmake_path(GET path FILENAME name)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "${bytes}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+km_embed(km_io_packed convert.py)
 
 # The tool asks this Python when it first needs one, or python3 if this one has gone by then.
 set(python "${Python3_EXECUTABLE}")

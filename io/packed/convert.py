@@ -130,8 +130,9 @@ def extend_xlsx(library: Any, name: str) -> None:
     # A sheet may have notes beside its table.
     taken = (cell.column for row in sheet.iter_rows() for cell in row if cell.value is not None)
     column = max(cells[0][1], max(taken) + 1)
-    for line, _, value in cells:
-        sheet.cell(line, column).value = value
+    for line, _, *values in cells:
+        for offset, value in enumerate(values):
+            set_cell(sheet.cell(line, column + offset), value)
     save_xlsx(library, book)
 
 
@@ -185,11 +186,13 @@ def write_parquet(arrow: Any, parquet: Any) -> None:
 
 def extend_parquet(arrow: Any, parquet: Any) -> None:
     table = parquet.ParquetFile(sys.stdin.buffer).read()
-    (_, _, name), *cells = given_rows()
-    labels = [None] * table.num_rows
-    for line, _, label in cells:
-        labels[line - 2] = label
-    parquet.write_table(table.append_column(name, arrow.array(labels, "int32")), OUT)
+    (_, _, *names), *cells = given_rows()
+    for j, name in enumerate(names):  # the labels, and perhaps the distances
+        column = [None] * table.num_rows
+        for line, _, *values in cells:
+            column[line - 2] = values[j]
+        table = table.append_column(name, arrow.array(column, "float64" if j else "int32"))
+    parquet.write_table(table, OUT)
 
 
 def convert(task: str, kind: str, sheet: str, decimal: str) -> str:

@@ -8,6 +8,8 @@
 
 bool km_can_pack(const char *path, km_io_error *error) {
     km_ending ending = km_ending_of(path);
+    if (km_is_image(ending.format) && !km_image_built(ending.format, path, error))
+        return false;
     if (!km_is_converted(ending.format))
         return !ending.gzip || km_gzip_built(path, error);
     km_conversion asked = {.task = "probe", .format = ending.format, .name = path, .rows = -1};

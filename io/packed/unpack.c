@@ -16,6 +16,10 @@ static bool starts_with(const km_file *file, const char *magic) {
 static km_format format_of(const km_file *file) {
     if (starts_with(file, "PAR1\x15"))
         return KM_FORMAT_PARQUET;
+    if (starts_with(file, "\x89PNG\r\n\x1A\n"))
+        return KM_FORMAT_PNG;
+    if (starts_with(file, "\xFF\xD8\xFF")) /* as a .fvecs row's length, that is past the limit */
+        return KM_FORMAT_JPEG;
     /* A zip archive lists its members' names as they are. */
     bool is_workbook =
         starts_with(file, "PK\x03\x04") && memmem(file->bytes, file->size, "xl/work", 7);
@@ -53,8 +57,20 @@ bool km_input_open(km_input *input, const char *path, km_io_error *error) {
     return input->format || !input->encoding || decode(input, error);
 }
 
+static bool parse_image(km_input *input, km_table *table, km_table_options options,
+                        km_io_error *error) {
+    km_image *image = &input->image;
+    options.format = input->format;
+    return km_read_image(image, input->format, &input->file, input->name, error) &&
+           km_table_parse(table, input->name, image->pixels,
+                          (size_t)(image->width * image->height) * sizeof *image->pixels, &options,
+                          error);
+}
+
 bool km_input_parse(km_input *input, km_table *table, km_table_options options,
                     km_io_error *error) {
+    if (km_is_image(input->format))
+        return parse_image(input, table, options, error);
     const km_file *text = input->format ? &input->csv : &input->file;
     if (input->format) {
         km_conversion asked = {"read",       input->format,   input->name, &input->file,
@@ -71,4 +87,6 @@ bool km_input_parse(km_input *input, km_table *table, km_table_options options,
 void km_input_close(km_input *input) {
     km_file_close(&input->file);
     km_file_close(&input->csv);
+    free(input->image.pixels);
+    input->image.pixels = NULL;
 }

@@ -1,8 +1,9 @@
-/* Inputs that need a library before the table reader can have them: gzip, other encodings, xlsx and
- * Parquet. The keymeans tool alone links this folder. */
+/* Inputs that need a library before the table reader can have them: gzip, other encodings, xlsx,
+ * Parquet and pictures. The keymeans tool alone links this folder. */
 #ifndef KM_IO_PACKED_UNPACK_H
 #define KM_IO_PACKED_UNPACK_H
 
+#include "io/packed/image.h"
 #include "io/table.h"
 
 typedef struct km_input {
@@ -11,8 +12,9 @@ typedef struct km_input {
 
     const char *name; /* for messages */
     km_file file;     /* after gzip and the encoding */
-    km_format format; /* xlsx, Parquet, or else 0 */
-    km_file csv;      /* of those two */
+    km_format format; /* xlsx, Parquet, PNG, JPEG, or else 0 */
+    km_file csv;      /* of the first two */
+    km_image image;   /* of the other two */
     km_io_error note; /* what the user should hear, or "" */
 } km_input;
 

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/text/digits.h"
@@ -77,6 +78,8 @@ static bool load_row(const loader *load, const km_scanner *row, int64_t i) {
     km_table *table = load->reader.table;
     const km_table_source *source = table->source;
     const km_cell *cells = row->cells + load->text->lead;
+    if (i % KM_ROWS_A_BOOKMARK == 0)
+        load->text->bookmarks[i / KM_ROWS_A_BOOKMARK] = row->start;
     char other_mark = load->text->decimal == '.' ? ',' : '.';
     for (int64_t j = 0; j < table->d; j++) {
         const km_cell *cell = &cells[source->picks[j]];
@@ -134,10 +137,12 @@ static bool load_blocks(const loader *load) {
     return atomic_load(&first_bad) == blocks;
 }
 
-bool km_load_rows(const km_reader *reader, const km_text *text) {
+bool km_load_rows(const km_reader *reader, km_text *text) {
     km_table *table = reader->table;
     loader load = {.reader = *reader, .text = text};
     km_part_rows(reader, &table->first_row, &table->n);
-    return find_sentinels(&load) && km_allocate_values(reader) && km_allocate_weights(reader) &&
-           load_blocks(&load) && (!reader->options->drop_missing || km_drop_missing_rows(reader));
+    text->bookmarks = malloc((size_t)(table->n / KM_ROWS_A_BOOKMARK + 1) * sizeof(km_cursor));
+    return (text->bookmarks || km_out_of_memory(reader)) && find_sentinels(&load) &&
+           km_allocate_values(reader) && km_allocate_weights(reader) && load_blocks(&load) &&
+           (!reader->options->drop_missing || km_drop_missing_rows(reader));
 }

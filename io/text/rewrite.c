@@ -14,10 +14,20 @@ static void copy_to(km_rewriter *rewriter, const char *stop) {
     rewriter->copied = stop;
 }
 
-static void add_cell(km_rewriter *rewriter, const km_cell *last, const char *cell) {
+static void add_cells(km_rewriter *rewriter, const km_cell *last, const char *const *cells) {
+    char delimiter = rewriter->row.dialect.delimiter;
     copy_to(rewriter, last->stop);
-    fputc_unlocked(rewriter->row.dialect.delimiter, rewriter->out);
-    fputs_unlocked(cell, rewriter->out);
+    for (int i = 0; i < rewriter->added; i++) {
+        fputc_unlocked(delimiter, rewriter->out);
+        if (strchr(cells[i], delimiter))
+            fprintf(rewriter->out, "\"%s\"", cells[i]);
+        else
+            fputs_unlocked(cells[i], rewriter->out);
+    }
+}
+
+static const char *empty_cell(const km_rewriter *rewriter) {
+    return rewriter->row.dialect.delimiter == ' ' ? "NA" : "";
 }
 
 /* Rows that are no points, such as units and totals, must stay as wide as the rest. */
@@ -27,19 +37,20 @@ static void widen_between(km_rewriter *rewriter, km_cursor from, const char *sto
     row.dialect.end = file->bytes + file->size;
     row.dialect.keep_bare_rows = true;
     row.stop = stop;
+    const char *nothing = empty_cell(rewriter);
     while (km_scan_row(&row))
         if (km_row_fits(&row))
-            add_cell(rewriter, &row.cells[row.dialect.width - 1],
-                     row.dialect.delimiter == ' ' ? "NA" : "");
+            add_cells(rewriter, &row.cells[row.dialect.width - 1],
+                      (const char *[]){nothing, nothing});
     km_scanner_free(&row);
 }
 
-static void extend_row(km_rewriter *rewriter, int64_t cells, const char *cell) {
+static void extend_row(km_rewriter *rewriter, int64_t cells, const char *const *added) {
     const km_scanner *row = &rewriter->row;
     const km_cell *last = &row->cells[cells - 1];
     if (rewriter->how == KM_KEEP_ROWS)
         rewriter->copied = row->start.at;
-    add_cell(rewriter, last, cell);
+    add_cells(rewriter, last, added);
     if (rewriter->how == KM_KEEP_FILE)
         return;
     const char *next = row->next.at;
@@ -56,7 +67,7 @@ static void rewrite_counts(km_rewriter *rewriter, const km_text *text) {
     }
     fprintf(rewriter->out, "%" PRId64, text->counts.n + rewriter->more_rows);
     if (text->counts.d > 0)
-        fprintf(rewriter->out, " %" PRId64, text->counts.d + 1);
+        fprintf(rewriter->out, " %" PRId64, text->counts.d + rewriter->added);
     if (rewriter->how == KM_KEEP_ROWS)
         fputc('\n', rewriter->out);
 }
@@ -110,21 +121,21 @@ static void end_row(const km_rewriter *rewriter) {
     fputs(rewriter->how == KM_TYPED_ROWS ? "]\n" : "\n", rewriter->out);
 }
 
-static void write_names(const km_rewriter *rewriter, const char *name) {
+static void write_names(const km_rewriter *rewriter, const char *const *added) {
     const km_table *table = rewriter->table;
     int lead = table->source->text->lead;
-    for (int64_t j = -lead; j <= table->width; j++) {
+    for (int64_t j = -lead; j < table->width + rewriter->added; j++) {
         separate(rewriter, j + lead);
         const km_column *column = j >= 0 && j < table->width ? &table->source->columns[j] : NULL;
         if (!column)
-            write_text(rewriter, j < 0 ? "row" : name);
+            write_text(rewriter, j < 0 ? "row" : added[j - table->width]);
         else
             write_text(rewriter, column->named || !table->named ? column->name : "");
     }
     end_row(rewriter);
 }
 
-static bool write_cells(const km_rewriter *rewriter, const char *label) {
+static bool write_cells(const km_rewriter *rewriter, const char *const *added) {
     const km_table_source *source = rewriter->table->source;
     const km_scanner *row = &rewriter->row;
     for (int64_t j = 0; j < row->dialect.width; j++) {
@@ -133,20 +144,29 @@ static bool write_cells(const km_rewriter *rewriter, const char *label) {
         if (!write_cell(rewriter, &row->cells[j], role))
             return false;
     }
-    separate(rewriter, row->dialect.width);
-    fputs(label, rewriter->out);
+    for (int i = 0; i < rewriter->added; i++) {
+        separate(rewriter, row->dialect.width);
+        if (rewriter->how == KM_TYPED_ROWS)
+            fputs(added[i], rewriter->out);
+        else
+            write_text(rewriter, added[i]);
+    }
     end_row(rewriter);
     return true;
 }
 
-static void write_new_cell(const km_rewriter *rewriter, const char *quote, const char *value) {
-    fprintf(rewriter->out, "[%" PRId64 ",%" PRId64 ",%s%s%s]\n", rewriter->row.start.line,
-            rewriter->row.dialect.width + 1, quote, value, quote);
+static void write_new_cells(const km_rewriter *rewriter, const char *quote,
+                            const char *const *added) {
+    fprintf(rewriter->out, "[%" PRId64 ",%" PRId64, rewriter->row.start.line,
+            rewriter->row.dialect.width + 1);
+    for (int i = 0; i < rewriter->added; i++)
+        fprintf(rewriter->out, ",%s%s%s", quote, added[i], quote);
+    fputs("]\n", rewriter->out);
 }
 
 /* ---- Either way --------------------------------------------------------------------------- */
 
-bool km_rewrite_header(km_rewriter *rewriter, const char *name) {
+bool km_rewrite_header(km_rewriter *rewriter, const char *const *added) {
     const km_file *file = &rewriter->table->source->file;
     const km_text *text = rewriter->table->source->text;
     km_scanner *row = &rewriter->row;
@@ -160,34 +180,46 @@ bool km_rewrite_header(km_rewriter *rewriter, const char *name) {
         copy_to(rewriter, file->bytes + km_file_mark(file)); /* Excel needs it to read UTF-8 */
 
     if (rewriter->how == KM_KEEP_CELLS || rewriter->how == KM_TYPED_ROWS)
-        write_names(rewriter, name);
+        write_names(rewriter, added);
     else if (text->counts.line && rewriter->how != KM_NEW_CELLS)
         rewrite_counts(rewriter, text);
     else if (text->header.line && rewriter->how == KM_NEW_CELLS)
-        write_new_cell(rewriter, "\"", name);
+        write_new_cells(rewriter, "\"", added);
     else if (text->header.line)
-        extend_row(rewriter, names, name);
+        extend_row(rewriter, names, added);
     if (text->header.line && rewriter->how == KM_KEEP_FILE)
         widen_between(rewriter, row->next, text->body.at);
     row->next = text->body;
     return true;
 }
 
-bool km_rewrite_row(km_rewriter *rewriter, int32_t label) {
+/* As the table's own numbers are spelt. */
+static const char *spell_distance(const km_rewriter *rewriter, double distance, char *text) {
+    bool typed = rewriter->how >= KM_TYPED_ROWS;
+    if (isnan(distance))
+        return typed ? "null" : empty_cell(rewriter);
+    char *mark = strchr(km_format_double(text, distance), '.');
+    if (mark && !typed && rewriter->table->source->text->decimal == ',')
+        *mark = ',';
+    return text;
+}
+
+bool km_rewrite_row(km_rewriter *rewriter, int32_t label, double distance) {
     km_scanner *row = &rewriter->row;
     km_cursor from = row->next;
     if (!km_scan_row(row) || !km_row_fits(row))
         return false;
-    char cell[KM_NUMBER_CHARS];
-    snprintf(cell, sizeof cell, "%" PRId32, label);
+    char cluster[KM_NUMBER_CHARS], length[KM_NUMBER_CHARS];
+    snprintf(cluster, sizeof cluster, "%" PRId32, label);
+    const char *added[] = {cluster, spell_distance(rewriter, distance, length)};
     if (rewriter->how == KM_KEEP_FILE)
         widen_between(rewriter, from, row->start.at);
     if (rewriter->how <= KM_KEEP_ROWS)
-        extend_row(rewriter, row->dialect.width, cell);
+        extend_row(rewriter, row->dialect.width, added);
     else if (rewriter->how == KM_NEW_CELLS)
-        write_new_cell(rewriter, "", cell);
+        write_new_cells(rewriter, "", added);
     else
-        return write_cells(rewriter, cell);
+        return write_cells(rewriter, added);
     return true;
 }
 

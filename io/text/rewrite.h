@@ -1,4 +1,4 @@
-/* Writes the rows of a text table again, each with one more cell. Private to io/. */
+/* Writes the rows of a text table again, each with one or two more cells. Private to io/. */
 #ifndef KM_IO_TEXT_REWRITE_H
 #define KM_IO_TEXT_REWRITE_H
 
@@ -9,7 +9,7 @@ typedef enum km_rewriting {
     KM_KEEP_ROWS,  /* the header and the rows, as they are spelt */
     KM_KEEP_CELLS, /* their cells, between another delimiter */
     KM_TYPED_ROWS, /* a JSON array a line, of numbers, text and null, for convert.py */
-    KM_NEW_CELLS   /* [line, column, value] of the new cells alone, for convert.py */
+    KM_NEW_CELLS   /* [line, column, values] of the new cells alone, for convert.py */
 } km_rewriting;
 
 typedef struct km_rewriter {
@@ -17,6 +17,7 @@ typedef struct km_rewriter {
     FILE *out;
     km_rewriting how;
     char delimiter;    /* for KM_KEEP_CELLS */
+    int added;         /* cells: the label, and perhaps the distance */
     int64_t more_rows; /* in the tables that follow */
 
     km_scanner row;
@@ -25,8 +26,8 @@ typedef struct km_rewriter {
 } km_rewriter;
 
 /* The first two are false when out of memory, or when the file no longer reads as it did. */
-bool km_rewrite_header(km_rewriter *rewriter, const char *name);
-bool km_rewrite_row(km_rewriter *rewriter, int32_t label);
+bool km_rewrite_header(km_rewriter *rewriter, const char *const *added);
+bool km_rewrite_row(km_rewriter *rewriter, int32_t label, double distance);
 void km_rewrite_end(km_rewriter *rewriter);
 
 /* Goes on with the rows of another table, unless the file or its cells' places are kept. */

@@ -45,6 +45,7 @@ void km_text_free(km_text *text) {
     if (!text)
         return;
     free(text->blocks);
+    free(text->bookmarks);
     free(text->watched);
     free(text);
 }

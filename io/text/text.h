@@ -32,6 +32,8 @@ typedef struct km_block {
     int64_t first_row;
 } km_block;
 
+enum { KM_ROWS_A_BOOKMARK = 16 };
+
 typedef struct km_text {
     km_dialect dialect;
     char decimal;
@@ -46,6 +48,7 @@ typedef struct km_text {
     km_passed passed[KM_PASSINGS]; /* in the body */
     km_block *blocks;
     int64_t block_count;
+    km_cursor *bookmarks; /* the start of every so many rows of this part, from its first */
 } km_text;
 
 void km_text_free(km_text *text);
@@ -62,7 +65,7 @@ bool km_refuse_fault(const km_reader *reader, const km_scanner *scanner);
 bool km_guess_dialect(const km_reader *reader, km_text *text);
 bool km_find_layout(const km_reader *reader, km_text *text);
 bool km_survey(const km_reader *reader, km_text *text);
-bool km_load_rows(const km_reader *reader, const km_text *text);
+bool km_load_rows(const km_reader *reader, km_text *text);
 
 /* counts.c: whether the first row is one or two whole numbers, as a line of counts is. */
 bool km_read_counts(km_text *text);

@@ -56,8 +56,8 @@ static void write_again(const km_table *table, const char *path, bool in_place) 
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     int32_t *labels = calloc((size_t)table->total_rows, sizeof *labels);
-    km_labelled *labelled = km_labelled_begin(table, out, path, in_place);
-    REQUIRE(labelled && km_labelled_rows(labelled, labels, table->total_rows));
+    km_labelled *labelled = km_labelled_begin(table, out, path, in_place, false);
+    REQUIRE(labelled && km_labelled_rows(labelled, labels, NULL, table->total_rows));
     km_labelled_free(labelled);
     fclose(out);
     free(labels);

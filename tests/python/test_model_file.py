@@ -72,6 +72,7 @@ def test_a_standardised_models_centres_may_be_reordered(standardized, tool, tmp_
     assert_same_bits(standardized.predict(TABLE), 3 - labels)
     assert_same_bits(standardized.transform(TABLE), distances[:, ::-1])
     standardized.save(tmp_path / "reversed.csv")
+    assert "# distances" not in (tmp_path / "reversed.csv").read_text()
     again = KMeans.load(tmp_path / "reversed.csv")
     assert_same_bits(again.cluster_centers_, standardized.cluster_centers_)
     assert_same_bits(tool("predict", "--model", "reversed.csv")[1], 3 - labels)

@@ -4,6 +4,7 @@ if(TARGET keymeans_cli)
   km_add_pytest(tool-files PATHS test_arrays.py test_columns.py test_safety.py test_shards.py
                                  test_text.py)
   km_add_pytest(tool-formats PATHS test_demo_outputs.py test_formats.py)
+  km_add_pytest(tool-story PATHS test_pictures.py test_profiles.py test_report.py)
 endif()
 
 if(TARGET keymeans-mpi)

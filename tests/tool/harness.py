@@ -82,6 +82,22 @@ def blobs(n, d, k, seed=0):
     return random.uniform(-10, 10, (k, d))[random.integers(k, size=n)] + random.normal(size=(n, d))
 
 
+def customers(n):
+    """A raw table of three kinds of customer, with identifiers, text and gaps."""
+    import pandas as pd  # slow to load, and most tests need none
+
+    random = np.random.default_rng(0)
+    kind = random.integers(3, size=n)
+    means = np.array([[500, 2, 25], [2500, 12, 45], [6000, 5, 65]])
+    values = (means[kind] + random.normal(size=(n, 3)) * [150, 0.5, 3]).round(2)
+    regions = np.array(["north", "south", "east"])[(kind + (random.random(n) < 0.2)) % 3]
+    table = pd.DataFrame(values, columns=["spend", "visits", "age"]).assign(region=regions)
+    table.insert(0, "name", [f"Customer, {i}" for i in range(n)])
+    table.insert(0, "customer_id", random.permutation(n) + 7000)
+    table.loc[3::29, "visits"] = table.loc[4::11, "region"] = None
+    return table
+
+
 def csv(points, header=None):
     rows = [",".join(map(repr, row)) for row in np.asarray(points).tolist()]
     return "\n".join([header] * bool(header) + rows) + "\n"

@@ -82,7 +82,9 @@ def test_info_lists_the_gpu(tool):
     [
         ("cluster", 'no command "cluster"'),
         ("fit -k 2", "name a file"),
-        ("fit t", "needs -k"),
+        ("fit t -k 2..5 --init start.csv", "cannot be a list"),
+        ("fit t --report r.pdf", "HTML"),
+        ("fit t --centroids-only --report r.html", "no labels for --report"),
         ("fit t -k", "-k needs a value"),
         ("fit t -k 0", "-k needs a whole number"),
         ("fit t -k 2.5", "-k needs a whole number"),

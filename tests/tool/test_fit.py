@@ -121,6 +121,8 @@ def test_predict_repeats_fit_with_the_columns_in_any_order(tool, options):
     tool.write("new.csv", csv(np.column_stack([points[:, ::-1], points[:, 0]]), '"c, d",=b,A,more'))
     fitted = tool.json("fit t.csv -k 4 --model m.csv --labels fitted", options)
     predicted = tool.json("predict new.csv --model m.csv --labels predicted")
+    drift = predicted.pop("drift")
+    assert drift["median"] == drift["fitted_median"] and not drift["warned"]
     assert predicted == {**fitted, "iterations": 0, "algorithm": None}
     assert tool.read("predicted") == tool.read("fitted")
     assert tool.points(tool.read("m.csv")) == sorted(fitted["centroids"])
@@ -144,8 +146,10 @@ def test_predict_refuses_what_does_not_match(tool):
     model = tool.read("m.csv").decode()
     for damaged, cause in [
         ("a,b\n1,2\n", "not a keymeans model"),
-        (model.replace("model 1", "model 3"), "version 3"),
-        (model.replace("model 1", "model 2"), "expected the seed"),
+        (model.replace("model 2", "model 3"), "version 3"),
+        (model.replace("model 2", "model 1"), "expected the columns' names"),
+        (model.replace("# distances", "# distance"), "expected the seed"),
+        (model.replace("# distances: ", "# distances: 1,"), "two rising distances"),
         (model[:-9], "truncated"),
         (model.replace("clusters: 2", "clusters: 3"), "claims 3 clusters"),
         (model.replace("# mean: ", "# mean: 1"), "damaged"),

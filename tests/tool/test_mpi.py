@@ -8,7 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import Tool, blobs, csv, fvecs, has_mapped, tool_fixture, wait_until  # noqa: F401
+from harness import (  # noqa: F401
+    Tool,
+    blobs,
+    csv,
+    customers,
+    fvecs,
+    has_mapped,
+    tool_fixture,
+    wait_until,
+)
 
 # What lets Open MPI run as root, on few cores, in a container. Other MPIs ignore it.
 OPEN_MPI = {
@@ -85,6 +94,22 @@ def test_predict_and_sweep(tool, mpi):
     tool.run("fit t.npy -k 4 --standardize --model m")
     for command in ("predict t.npy --model m --labels -", "sweep t.npy -k 2..4"):
         assert mpi(3).run(command) == tool.run(command)
+
+
+def test_profiles_reports_and_pictures(tool, mpi):
+    table = customers(60000)  # more than a profile or an excerpt takes
+    tool.write("a.csv", table[:900].to_csv(index=False))
+    tool.write("b.csv", table[900:].to_csv(index=False))
+    commands = {
+        "fit a.csv b.csv -k 2..3 --drop-missing --model m --report out.html": "out.html",
+        "predict a.csv --model m --drop-missing --distances -o out.csv": "out.csv",
+    }
+    if b"Pictures: PNG" in tool.run("info"):
+        pixels = np.random.default_rng(0).integers(4, size=(9, 11, 4), dtype=np.uint8) * 85
+        pytest.importorskip("PIL.Image").fromarray(pixels).save(tool.folder / "in.png")
+        commands["fit in.png -k 4 -o out.png"] = "out.png"
+    for command, name in commands.items():
+        assert (mpi(3).run(command), tool.read(name)) == (tool.run(command), tool.read(name))
 
 
 def messages(runner):

@@ -48,6 +48,12 @@ def test_the_summary(tool):
         "cluster  size    größe",
         "      0     3  1000001",
         "      1     3  1000011",
+        "",
+        "Cluster 0: 3 rows, 50%",
+        "  - größe  low: 1000001 against 1000006 overall; 80% from 1000000 to 1000002",
+        "",
+        "Cluster 1: 3 rows, 50%",
+        "  - größe  high: 1000011 against 1000006 overall; 80% from 1000010 to 1000012",
     ]
 
 
