@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from . import _core, _parameters
 from ._arrays import place_of
 from ._values import Array, center_type
@@ -46,9 +48,9 @@ def kmeans_plusplus(
     with place.active():
         X = place.points(X, ndim=2)
         k = _parameters.cluster_count(n_clusters, X.shape[0])
-        if x_squared_norms is not None and len(x_squared_norms) != X.shape[0]:
+        if x_squared_norms is not None and np.shape(x_squared_norms) != X.shape[:1]:
             raise ValueError(
-                f"x_squared_norms has {len(x_squared_norms)} values, and X has {X.shape[0]} rows."
+                f"x_squared_norms must have one value for each of the {X.shape[0]} rows of X."
             )
         weights = place.weights(sample_weight, X)
         centers = place.empty((k, X.shape[1]), center_type(X))

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import sklearn.cluster
 from problems import assert_same_bits, assert_same_fit, blobs, narrow_blobs
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from threadpoolctl import threadpool_limits
 
 from keymeans import BisectingKMeans, KMeans
 
@@ -18,6 +20,11 @@ STRATEGIES = ["biggest_inertia", "largest_cluster"]
 
 def fit(points=X, weights=None, k=11, **parameters):
     return BisectingKMeans(k, random_state=3, **parameters).fit(points, sample_weight=weights)
+
+
+def sparse_rows(points):
+    """Each row keeps its larger values, and at least one."""
+    return sparse.csr_array(points * (abs(points) >= np.median(abs(points), axis=1)[:, None]))
 
 
 def first_two(points, n_clusters, random_state):
@@ -56,6 +63,7 @@ def test_split_s_is_a_fit_of_two_clusters_with_the_seed_plus_s(strategy, paramet
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 @pytest.mark.parametrize("weights", [None, WEIGHTS + 0.1], ids=["plain", "weighted"])
+@threadpool_limits.wrap(1)  # scikit-learn's threads spin on a busy machine
 def test_same_starts_give_scikit_learns_result(strategy, weights):
     ours, theirs = (
         kind(11, init=first_two, tol=0, bisecting_strategy=strategy).fit(X, sample_weight=weights)
@@ -74,12 +82,35 @@ def test_same_starts_give_scikit_learns_result(strategy, weights):
 
 
 @pytest.mark.parametrize(
-    "where", [{"engine": "seq"}, {"n_threads": 1}, {"memory_limit": 4000}], ids=str
+    "where",
+    [
+        {"engine": "seq"},
+        {"n_threads": 1},
+        {"memory_limit": 4000, "device": "cpu"},
+        pytest.param({"device": "cuda"}, marks=pytest.mark.gpu),
+    ],
+    ids=str,
 )
-def test_same_bits_wherever_it_runs(where):
-    model, expected = (fit(X, WEIGHTS, device="cpu", **choice) for choice in (where, {}))
+@pytest.mark.parametrize("form", [np.asarray, sparse_rows])
+def test_same_bits_wherever_it_runs(where, form):
+    model, expected = fit(form(X), WEIGHTS, **where), fit(form(X), WEIGHTS, device="cpu")
     assert_same_fit(model, expected)
-    assert_same_bits(model.predict(NEW), expected.predict(NEW))
+    assert_same_bits(model.predict(form(NEW)), expected.predict(form(NEW)))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{}, {"init": first_two}, {"init": "k-means++", "metric": "cosine"}],
+    ids=["random", "callable", "cosine"],
+)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sparse_rows_give_the_tree_of_dense_ones(parameters, dtype):
+    rows, new = sparse_rows(X).astype(dtype), sparse_rows(NEW).astype(np.float32)
+    model, dense = fit(rows, WEIGHTS, **parameters), fit(rows.toarray(), WEIGHTS, **parameters)
+    assert_same_bits(model.labels_, dense.labels_)
+    assert_same_bits(model.cluster_centers_, dense.cluster_centers_)
+    assert model.inertia_ == pytest.approx(dense.inertia_, rel=1e-13)
+    assert_same_bits(model.predict(new), dense.predict(new.toarray()))
 
 
 def test_narrow_points_give_the_bits_of_float32_and_meet_float64_centres():

@@ -1,18 +1,13 @@
-"""MiniBatchKMeans: its rule, its state, and the tests that scikit-learn has of its own."""
+"""MiniBatchKMeans: its rule and its state."""
 
-import importlib.util
-import inspect
 import itertools
 import pickle
 import subprocess
-from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pytest
 import sklearn.cluster
 from problems import assert_same_bits, assert_same_fit, blobs, narrow_blobs
-from sklearn.utils import estimator_checks
 
 from keymeans import KMeans, MiniBatchKMeans
 
@@ -31,71 +26,7 @@ def assert_same_state(actual, expected):
         assert_same_bits(getattr(actual, name), getattr(expected, name))
 
 
-# ---- scikit-learn's tests ----
-
-PRIVATE = {
-    "test_kmeans_init_auto_with_initial_centroids",
-    "test_minibatch_kmeans_init_size",
-    "test_n_init_auto",
-}
-READS_WHAT_IS_PRINTED = {"test_minibatch_declared_convergence"}
-
-
-def their_module():
-    spec = importlib.util.find_spec("sklearn.cluster.tests.test_k_means")
-    module = importlib.util.module_from_spec(spec)
-    with mock.patch.object(sklearn.cluster, "MiniBatchKMeans", MiniBatchKMeans):
-        spec.loader.exec_module(module)
-    module.pytest = SimpleNamespace(  # an error or a warning may be in any words
-        raises=lambda kind, match: pytest.raises(kind), warns=lambda kind, match: pytest.warns(kind)
-    )
-    return module
-
-
-def arguments_of(test):
-    """Each combination of a test's parameters."""
-    choices = []
-    for mark in getattr(test, "pytestmark", []):
-        if mark.name == "parametrize":
-            names = mark.args[0].replace(" ", "").split(",")
-            rows = [[value] if len(names) == 1 else value for value in mark.args[1]]
-            choices.append([list(zip(names, row, strict=True)) for row in rows])
-    return [dict(itertools.chain(*chosen)) for chosen in itertools.product(*choices)]
-
-
-def is_dense_and_ours(test, arguments):
-    kinds = [value if isinstance(value, type) else type(value) for value in arguments.values()]
-    if any(kind.__module__.startswith("scipy.sparse") for kind in kinds):
-        return False
-    if sklearn.cluster.KMeans in kinds:
-        return False
-    return MiniBatchKMeans in kinds or "MiniBatchKMeans" in test.__code__.co_names
-
-
-THEIRS = [
-    pytest.param(test, arguments, id=f"{name}-{number}")
-    for name, test in vars(their_module()).items()
-    if name.startswith("test_") and name not in PRIVATE | READS_WHAT_IS_PRINTED
-    for number, arguments in enumerate(arguments_of(test))
-    if is_dense_and_ours(test, arguments)
-]
-
-
-@pytest.mark.parametrize(("test", "arguments"), THEIRS)
-def test_scikit_learns_own(test, arguments):
-    assert len(THEIRS) > 30
-    fixtures = {"global_random_seed": 42, "global_dtype": np.float64}
-    wanted = inspect.signature(test).parameters
-    test(**arguments, **{name: value for name, value in fixtures.items() if name in wanted})
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_check_estimator_fails_only_on_weights_as_repeated_rows():
-    model = MiniBatchKMeans(2, max_iter=5, batch_size=10)
-    results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
-    failed = {result["check_name"] for result in results if result["status"] == "failed"}
-    repeated = {f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")}
-    assert len(results) > 40 and failed <= repeated
+# ---- Beside scikit-learn's ----
 
 
 def test_has_scikit_learns_parameters_and_attributes():

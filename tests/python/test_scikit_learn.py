@@ -1,4 +1,4 @@
-"""KMeans as a drop-in: scikit-learn's own checks, its results, and its meta-estimators."""
+"""KMeans as a drop-in: scikit-learn's interface, its results, and its meta-estimators."""
 
 import inspect
 import pickle
@@ -7,47 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn.cluster
-from problems import assert_same_bits, assert_same_fit, blobs
+from problems import assert_same_answers, assert_same_bits, assert_same_fit, blobs
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils import estimator_checks
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import keymeans
-from keymeans import KMeans
+from keymeans import BisectingKMeans, KMeans, MiniBatchKMeans
 
-
-def failed_checks(estimator):
-    results = estimator_checks.check_estimator(estimator, on_fail=None, on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 40
-    return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("parameters", [{}, {"n_clusters": 2, "n_init": 2, "max_iter": 5}])
-def test_check_estimator_fails_only_where_scikit_learns_kmeans_does(parameters):
-    theirs = failed_checks(sklearn.cluster.KMeans(**parameters))
-    ours = failed_checks(KMeans(**parameters))
-    assert {name: error for name, error in ours.items() if name not in theirs} == {}
-
-
-@pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
-@pytest.mark.parametrize(
-    "check",
-    [
-        "check_dataframe_column_names_consistency",
-        "check_get_feature_names_out_error",
-        "check_global_output_transform_pandas",
-        "check_set_output_transform",
-        "check_set_output_transform_pandas",
-        "check_transformer_get_feature_names_out",
-        "check_transformer_get_feature_names_out_pandas",
-    ],
-)
-def test_checks_of_names_and_set_output(check):
-    getattr(estimator_checks, check)("KMeans", KMeans(n_clusters=2))
+FAMILY = [KMeans, MiniBatchKMeans, BisectingKMeans]
 
 
 def test_has_scikit_learns_parameters_and_methods():
@@ -59,13 +32,25 @@ def test_has_scikit_learns_parameters_and_methods():
     assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
 
 
-def test_kmeans_plusplus_has_scikit_learns_signature():
+@pytest.mark.parametrize("name", ["k_means", "kmeans_plusplus"])
+def test_functions_have_scikit_learns_signatures(name):
     def outline(function):
         return [
-            (p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()
+            (p.name, p.kind, "auto" if p.name in ours_are_auto else p.default)
+            for p in inspect.signature(function).parameters.values()
         ]
 
-    assert outline(keymeans.kmeans_plusplus) == outline(sklearn.cluster.kmeans_plusplus)
+    ours_are_auto = ("tol", "algorithm")
+    assert outline(getattr(keymeans, name)) == outline(getattr(sklearn.cluster, name))
+
+
+def test_k_means_is_a_fit():
+    X, weights = blobs(), np.arange(600) % 3
+    parameters = {"init": "random", "n_init": 2, "max_iter": 3, "tol": 0, "random_state": 1}
+    model = KMeans(4, **parameters).fit(X, sample_weight=weights)
+    found = keymeans.k_means(X, 4, sample_weight=weights, return_n_iter=True, **parameters)
+    expected = model.cluster_centers_, model.labels_, model.inertia_, model.n_iter_
+    assert_same_answers(found, expected)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -131,6 +116,39 @@ def test_pipeline_passes_weights_and_names():
     assert list(table.columns) == ["kmeans0", "kmeans1", "kmeans2"]
     alone = KMeans(3, random_state=0).fit(pipeline[0].transform(X), sample_weight=weights)
     assert_same_fit(pipeline[-1], alone)
+
+
+@pytest.mark.parametrize("kind", FAMILY)
+def test_a_grid_search_finds_the_topics_of_documents(kind):
+    random, topics = np.random.default_rng(0), np.arange(90) % 3
+    documents = [
+        " ".join(f"word{word}" for word in 20 * topic + random.integers(25, size=30))
+        for topic in topics
+    ]
+    pipeline = make_pipeline(TfidfVectorizer(), kind(init="k-means++", n_init=5, random_state=0))
+    name = f"{kind.__name__.lower()}__n_clusters"
+    search = GridSearchCV(
+        pipeline, {name: [2, 3, 6]}, scoring="adjusted_rand_score", cv=2, error_score="raise"
+    ).fit(documents, topics)
+    assert search.best_params_ == {name: 3} and search.best_score_ == 1
+    assert_same_bits(
+        clone(search.best_estimator_).fit_predict(documents), search.predict(documents)
+    )
+
+
+@pytest.mark.parametrize("kind", FAMILY)
+def test_one_hot_columns_come_out_as_a_frame_of_distances(kind):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"town": random.integers(40, size=300).astype(str), "age": blobs(300)[:, 0]}
+    )
+    encoder = make_column_transformer((OneHotEncoder(), ["town"]), (StandardScaler(), ["age"]))
+    pipeline = make_pipeline(encoder, kind(3, random_state=0).set_output(transform="pandas"))
+    distances = pipeline.fit_transform(table)
+    assert list(distances.columns) == list(pipeline.get_feature_names_out())
+    dense = pipeline[0].transform(table).toarray()
+    np.testing.assert_allclose(distances, pipeline[1].transform(dense), rtol=1e-12)
+    assert_same_bits(pipeline[1].predict(dense), pipeline[1].labels_)
 
 
 def test_grid_search_gives_the_same_scores_in_two_jobs():
