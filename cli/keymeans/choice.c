@@ -6,12 +6,21 @@
 #include <string.h>
 
 #include "cli/keymeans/excerpt.h"
+#include "cli/keymeans/silhouette.h"
 
 /* Unasked, the sweep tries so many numbers, and more while one of the last few is the best. */
 enum { USUAL_COUNT = 11, MOST_COUNT = 39, LAST_FEW = 4 };
 
 /* Of the silhouette. */
 static const double WEAK_BELOW = 0.25, CLEAR_FROM = 0.5, CLOSE_WITHIN = 0.03;
+
+static bool try_k(job *part, curves *tried, int64_t k) {
+    if (!extend_curves(part, tried, k))
+        return false;
+    if (tried->best == tried->count - 1 && tried->silhouette[tried->best] >= CLEAR_FROM)
+        tried->gaps = have_gaps(&tried->rows, k);
+    return true;
+}
 
 static bool sweep_unasked(job *part, curves *tried, int64_t least) {
     int64_t most = rows_that_count(part) / 2;
@@ -21,7 +30,7 @@ static bool sweep_unasked(job *part, curves *tried, int64_t least) {
     for (int64_t k = least; k <= most && tried->count < MOST_COUNT; k++) {
         if (tried->count >= USUAL_COUNT && tried->count - tried->best > LAST_FEW)
             break;
-        if (!extend_curves(part, tried, k))
+        if (!try_k(part, tried, k))
             return false;
     }
     return true;
@@ -34,7 +43,7 @@ static bool sweep_listed(job *part, curves *tried) {
                                                   " points, too few for %" PRId64 " clusters",
                                                   part->n, given->k);
     for (int i = 0; done && i < given->k_count; i++)
-        done = extend_curves(part, tried, given->ks[i]);
+        done = try_k(part, tried, given->ks[i]);
     return done;
 }
 
@@ -72,7 +81,7 @@ static void judge(k_choice *made) {
     } else if (best - next < CLOSE_WITHIN && best < 1) { /* at 1, more clusters stay empty */
         made->clarity = "close";
         meaning = "another k serves about as well";
-    } else if (best < CLEAR_FROM) {
+    } else if (best < CLEAR_FROM || !tried->gaps) {
         made->clarity = "fair";
         meaning = "this k stands out, but its clusters touch";
     }

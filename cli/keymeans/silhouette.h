@@ -11,4 +11,8 @@ double *pair_distances(const sample *rows);
  * to the nearest other one. A row alone counts 0. NaN when the sample has only one cluster. */
 double silhouette(const sample *rows, const double *distances, int64_t k);
 
+/* Whether rows thin out between the clusters. The silhouette cannot tell: it is 0.6 for the halves
+ * of one long cloud. */
+bool have_gaps(const sample *rows, int64_t k);
+
 #endif

@@ -101,6 +101,9 @@ def test_k_is_chosen_by_the_sweep(tool):
 def test_choices_that_are_hard(tool):
     tool.write("noise.npy", np.random.default_rng(0).normal(size=(200, 10)))
     assert tool.json("fit noise.npy")["choice"]["clarity"] == "weak"
+    tool.write("smear.npy", np.random.default_rng(0).random((400, 2)) * [100, 1])
+    smear = tool.json("fit smear.npy -k 2,5")["choice"]
+    assert smear["silhouettes"]["2"] > 0.6 and smear["clarity"] == "fair"
     tool.write("many.npy", blobs(400, 12, 17))
     assert tool.json("fit many.npy")["k"] == 17
     assert tool.json("fit -", input=b"5\n" * 9)["k"] == 1

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "cli/keymeans/report/html.h"
 
 enum { VALUES_SHOWN = MOST_GRADES };
@@ -44,7 +46,8 @@ static void put_breakdown(const page *to, const breakdown *column) {
     fprintf(to->out,
             " <small>%s with the clusters, %.2f</small></h3>\n<div class=\"scroll\"><table "
             "class=\"breakdown\">\n<tr><th>cluster%s",
-            strength_in_words(column->strength), column->strength, column->count ? "" : "<th>mean");
+            strength_in_words(column->strength), floor(100 * column->strength + 1e-9) / 100,
+            column->count ? "" : "<th>mean");
     for (int64_t v = 0; v < KM_MIN(column->count, VALUES_SHOWN); v++)
         put_cell(to, "<th>", value_name(column->values[v]));
     if (column->count > VALUES_SHOWN)
