@@ -136,7 +136,7 @@ static bool begin_text(km_labelled *labelled, FILE *out, const char *path, bool 
                                        .out = out,
                                        .how = choose_rewriting(labelled, ending, in_place),
                                        .delimiter = ending.delimiter,
-                                       .added = labelled->added,
+                                       .measured = labelled->added > 1,
                                        .more_rows = rows_of(table + 1, labelled->count - 1)};
     char texts[2][KM_NUMBER_CHARS];
     const char *names[] = {new_name(table, "cluster", texts[0]),

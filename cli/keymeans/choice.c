@@ -73,12 +73,14 @@ static void judge(k_choice *made) {
     say(made, " Its silhouette is %.2f", best);
     if (second >= 0)
         say(made, ", and the next best is %.2f, at k = %.0f", next, tried->k[second]);
+    /* One cluster more or less moves the silhouette of many but little. At 1, more stay empty. */
+    bool is_close = best < 1 && best - next < CLOSE_WITHIN * fmin(1, 10 / (double)made->k);
     const char *meaning = "the clusters stand well apart";
     made->clarity = "clear";
     if (best < WEAK_BELOW) {
         made->clarity = "weak";
         meaning = "the rows fall into no distinct groups, so choose -k by your needs";
-    } else if (best - next < CLOSE_WITHIN && best < 1) { /* at 1, more clusters stay empty */
+    } else if (is_close) {
         made->clarity = "close";
         meaning = "another k serves about as well";
     } else if (best < CLEAR_FROM || !tried->gaps) {

@@ -13,12 +13,15 @@ typedef struct leaders {
 } leaders;
 
 static inline void offer(leaders *best, int64_t item, double score) {
-    if (best->count == best->most && !(score > best->scores[best->count - 1]))
+    int at = best->count;
+    while (at > 0 && score > best->scores[at - 1])
+        at--;
+    if (at >= best->most)
         return;
-    int at = best->count < best->most ? best->count++ : best->count - 1;
-    for (; at > 0 && score > best->scores[at - 1]; at--) {
-        best->items[at] = best->items[at - 1];
-        best->scores[at] = best->scores[at - 1];
+    best->count += best->count < best->most;
+    for (int i = best->count - 1; i > at; i--) {
+        best->items[i] = best->items[i - 1];
+        best->scores[i] = best->scores[i - 1];
     }
     best->items[at] = item;
     best->scores[at] = score;

@@ -142,7 +142,8 @@ bool km_load_rows(const km_reader *reader, km_text *text) {
     loader load = {.reader = *reader, .text = text};
     km_part_rows(reader, &table->first_row, &table->n);
     text->bookmarks = malloc((size_t)(table->n / KM_ROWS_A_BOOKMARK + 1) * sizeof(km_cursor));
-    return (text->bookmarks || km_out_of_memory(reader)) && find_sentinels(&load) &&
-           km_allocate_values(reader) && km_allocate_weights(reader) && load_blocks(&load) &&
-           (!reader->options->drop_missing || km_drop_missing_rows(reader));
+    if (!text->bookmarks)
+        return km_out_of_memory(reader);
+    return find_sentinels(&load) && km_allocate_values(reader) && km_allocate_weights(reader) &&
+           load_blocks(&load) && (!reader->options->drop_missing || km_drop_missing_rows(reader));
 }

@@ -7,6 +7,10 @@
 #include "io/number.h"
 #include "io/words.h"
 
+static int added_cells(const km_rewriter *rewriter) {
+    return rewriter->measured ? 2 : 1;
+}
+
 /* ---- The file's own spelling -------------------------------------------------------------- */
 
 static void copy_to(km_rewriter *rewriter, const char *stop) {
@@ -17,7 +21,7 @@ static void copy_to(km_rewriter *rewriter, const char *stop) {
 static void add_cells(km_rewriter *rewriter, const km_cell *last, const char *const *cells) {
     char delimiter = rewriter->row.dialect.delimiter;
     copy_to(rewriter, last->stop);
-    for (int i = 0; i < rewriter->added; i++) {
+    for (int i = 0; i < added_cells(rewriter); i++) {
         fputc_unlocked(delimiter, rewriter->out);
         if (strchr(cells[i], delimiter))
             fprintf(rewriter->out, "\"%s\"", cells[i]);
@@ -67,7 +71,7 @@ static void rewrite_counts(km_rewriter *rewriter, const km_text *text) {
     }
     fprintf(rewriter->out, "%" PRId64, text->counts.n + rewriter->more_rows);
     if (text->counts.d > 0)
-        fprintf(rewriter->out, " %" PRId64, text->counts.d + rewriter->added);
+        fprintf(rewriter->out, " %" PRId64, text->counts.d + added_cells(rewriter));
     if (rewriter->how == KM_KEEP_ROWS)
         fputc('\n', rewriter->out);
 }
@@ -124,7 +128,7 @@ static void end_row(const km_rewriter *rewriter) {
 static void write_names(const km_rewriter *rewriter, const char *const *added) {
     const km_table *table = rewriter->table;
     int lead = table->source->text->lead;
-    for (int64_t j = -lead; j < table->width + rewriter->added; j++) {
+    for (int64_t j = -lead; j < table->width + added_cells(rewriter); j++) {
         separate(rewriter, j + lead);
         const km_column *column = j >= 0 && j < table->width ? &table->source->columns[j] : NULL;
         if (!column)
@@ -144,7 +148,7 @@ static bool write_cells(const km_rewriter *rewriter, const char *const *added) {
         if (!write_cell(rewriter, &row->cells[j], role))
             return false;
     }
-    for (int i = 0; i < rewriter->added; i++) {
+    for (int i = 0; i < added_cells(rewriter); i++) {
         separate(rewriter, row->dialect.width);
         if (rewriter->how == KM_TYPED_ROWS)
             fputs(added[i], rewriter->out);
@@ -159,7 +163,7 @@ static void write_new_cells(const km_rewriter *rewriter, const char *quote,
                             const char *const *added) {
     fprintf(rewriter->out, "[%" PRId64 ",%" PRId64, rewriter->row.start.line,
             rewriter->row.dialect.width + 1);
-    for (int i = 0; i < rewriter->added; i++)
+    for (int i = 0; i < added_cells(rewriter); i++)
         fprintf(rewriter->out, ",%s%s%s", quote, added[i], quote);
     fputs("]\n", rewriter->out);
 }

@@ -17,7 +17,7 @@ typedef struct km_rewriter {
     FILE *out;
     km_rewriting how;
     char delimiter;    /* for KM_KEEP_CELLS */
-    int added;         /* cells: the label, and perhaps the distance */
+    bool measured;     /* a distance follows the label */
     int64_t more_rows; /* in the tables that follow */
 
     km_scanner row;
