@@ -39,7 +39,7 @@ class BisectingKMeans(Clusterer):
     max_iter : int, default=300
         Of each split.
     verbose : int, default=0
-    tol : float or "auto", default=1e-4
+    tol : "auto" or float, default="auto"
         As in `KMeans`, on the rows that are being split.
     copy_x : bool, default=True
     algorithm : {"lloyd", "elkan"}, default="lloyd"
@@ -77,7 +77,7 @@ class BisectingKMeans(Clusterer):
         random_state: Any = None,
         max_iter: int = 300,
         verbose: int = 0,
-        tol: float | Literal["auto"] = 1e-4,
+        tol: float | Literal["auto"] = "auto",
         copy_x: bool = True,
         algorithm: Literal["lloyd", "elkan"] = "lloyd",
         bisecting_strategy: Literal["biggest_inertia", "largest_cluster"] = "biggest_inertia",
@@ -125,7 +125,7 @@ class BisectingKMeans(Clusterer):
         random, dtype = check_random_state(self.random_state), center_type(X)
 
         def choose(rows: bytes, room: bytearray) -> None:
-            some = widened(place, X[place.dense(np.frombuffer(rows, np.int64), "int64")])
+            some = widened(place, X[place.dense(np.frombuffer(rows, np.int64).copy(), "int64")])
             pair = HOST.dense(numbers("init", self.init(some, 2, random_state=random)), dtype)
             if pair.shape != (2, X.shape[1]):
                 raise ValueError(

@@ -66,7 +66,7 @@ def with_type(X: Any, dtype: str) -> Array:
 
 def describe(X: Any, weights: Array | None, scaling: Array | None) -> _core.Points:
     index = np.int32 if X.indices.dtype == X.indptr.dtype == np.int32 else np.int64
-    values = np.require(X.data, None, "CA")
-    columns, starts = (np.require(array, index, "CA") for array in (X.indices, X.indptr))
+    values = np.require(X.data, None, ["C", "A"])
+    columns, starts = (np.require(array, index, ["C", "A"]) for array in (X.indices, X.indptr))
     kind = STORED_TYPES[type_name(X)]
     return _core.Points(values, kind, weights, scaling, None, columns, starts, X.shape[1])

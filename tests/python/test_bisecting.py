@@ -75,7 +75,7 @@ def test_same_starts_give_scikit_learns_result(strategy, weights):
     assert_same_bits(ours.predict(NEW), theirs.predict(NEW))
     assert (ours.predict(NEW) != ours.transform(NEW).argmin(axis=1)).any()
     assert ours.score(NEW) == pytest.approx(theirs.score(NEW), rel=1e-12)
-    assert sklearn.cluster.BisectingKMeans().get_params().items() <= (
+    assert sklearn.cluster.BisectingKMeans(tol="auto").get_params().items() <= (
         BisectingKMeans().get_params().items()
     )
     assert {name for name in dir(theirs) if not name.startswith("_")} <= set(dir(ours))
