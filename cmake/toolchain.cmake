@@ -76,11 +76,16 @@ list(JOIN km_host_flags "," km_forwarded_flags)
 target_compile_options(km_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:${km_host_flags}>"
   "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes>"
+  "$<$<COMPILE_LANG_AND_ID:C,Clang,AppleClang>:-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${km_cuda_flags};-Xcompiler=${km_forwarded_flags}>")
 if(km_gencode) # a target with the property KM_OWN_GPU names its own
   set(km_is_general $<NOT:$<BOOL:$<TARGET_PROPERTY:KM_OWN_GPU>>>)
   target_compile_options(km_flags INTERFACE
                          "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${km_is_general}>:${km_gencode}>")
+endif()
+
+if(APPLE)
+  include(${CMAKE_CURRENT_LIST_DIR}/darwin.cmake)
 endif()
 
 if(KEYMEANS_SANITIZE)

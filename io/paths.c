@@ -22,11 +22,11 @@ static bool resolve_folder(const char *path, char resolved[PATH_MAX]) {
            (int)(PATH_MAX - used);
 }
 
-/* /dev/stdout and /dev/fd/N are links into this folder. */
+/* /dev/stdout is a link into /dev/fd, which on Linux is itself a link into /proc. */
 static int descriptor_at(const char *resolved) {
-    char folder[64];
-    int length = snprintf(folder, sizeof folder, "/proc/%ld/fd/", (long)getpid());
-    if (strncmp(resolved, folder, (size_t)length) != 0)
+    char folder[PATH_MAX];
+    size_t length = resolve_folder("/dev/fd/", folder) ? strlen(folder) : 0;
+    if (!length || strncmp(resolved, folder, length) != 0)
         return -1;
     char *end = NULL;
     long number = strtol(resolved + length, &end, 10);

@@ -13,7 +13,7 @@ cd "$root"
 tar --create --gzip --file "$archive.partial" --sort=name --owner=0 --group=0 --numeric-owner \
     --transform='s|^SUBMISSION.md$|README.md|' \
     --exclude=cmake/testing.cmake --exclude=cmake/gpu_demos.cmake --exclude='cli/kmeans/grade.*' \
-    --exclude=cmake/package.cmake --exclude='cmake/keymeans*' \
+    --exclude=cmake/package.cmake --exclude='cmake/keymeans*' --exclude='cmake/darwin.*' \
     --exclude=ops/cpu --exclude=extras --exclude=include/keymeans_mpi.h \
     SUBMISSION.md submit Makefile CMakeLists.txt LICENSE cmake \
     include core host_ref ops pipeline cli/CMakeLists.txt cli/kmeans \

@@ -72,7 +72,7 @@ static bool collect(const km_conversion *asked, const int *channels, int status,
         return KM_IO_FAIL(note, "%s%s", asked->name,
                           length > 0 ? said : ": the Python that converts it was stopped");
     km_io_set_error(note, 0, "%s", said);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", channels[RESULT]);
+    snprintf(path, sizeof path, "/dev/fd/%d", channels[RESULT]);
     return km_file_open(result, path, note);
 }
 

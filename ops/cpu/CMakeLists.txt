@@ -38,7 +38,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   # Half of a kernel's time to compile goes to <immintrin.h>. The other builds keep the files apart.
   set_target_properties(km_cpu_avx512 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(km_cpu PRIVATE KM_CPU_X86)
-  if(KEYMEANS_SANITIZE) # which finds nothing in code that this processor cannot run
+  if(KEYMEANS_SANITIZE AND EXISTS /proc/cpuinfo) # which finds nothing in code that cannot run
     file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512bw LIMIT_COUNT 1)
     if(NOT has_avx512)
       set_target_properties(km_cpu_avx512 PROPERTIES KM_UNCHECKED ON)

@@ -44,7 +44,7 @@ km_cpu_build km_cpu_chosen_build(void) {
 }
 
 bool km_cpu_claim_amx(void) {
-#ifdef KM_CPU_X86
+#ifdef SYS_arch_prctl
     enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 }; /* older headers lack them */
     return km_cpu_chosen_build() == KM_CPU_AMX &&
            syscall(SYS_arch_prctl, (long)REQUEST_PERMISSION, (long)TILE_DATA) == 0;
@@ -54,7 +54,8 @@ bool km_cpu_claim_amx(void) {
 }
 
 const char *km_cpu_build_name(int build) {
-    static const char *const names[] = {"portable", "avx2", "avx512", "avx512vnni", "amx"};
+    static const char *const names[] = {HAS_NEON ? "neon" : "portable", "avx2", "avx512",
+                                        "avx512vnni", "amx"};
     return build <= best_build() ? names[best_build() - build] : NULL;
 }
 

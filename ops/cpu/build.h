@@ -9,8 +9,18 @@
 extern "C" {
 #endif
 
+/* Every aarch64 has NEON, so there it takes the place of the portable build's plain C. */
+#ifdef __AARCH64EL__
+#define HAS_NEON 1
+#else
+#define HAS_NEON 0
+#endif
+
+#define AS_TEXT(tokens) #tokens
+#define SYMBOL_PREFIX(prefix) AS_TEXT(prefix)
+
 /* Ends the declaration of a function that each build has, and gives it a symbol of its own. */
-#define IN_BUILD(name) __asm__("km_cpu_" KM_BUILD "_" #name)
+#define IN_BUILD(name) __asm__(SYMBOL_PREFIX(__USER_LABEL_PREFIX__) "km_cpu_" KM_BUILD "_" #name)
 
 /* Each needs all that the one before it needs. The last two are the AVX-512 build, with more
  * instructions in its products. */

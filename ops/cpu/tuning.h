@@ -3,10 +3,12 @@
 #ifndef KM_OPS_CPU_TUNING_H
 #define KM_OPS_CPU_TUNING_H
 
+#include "ops/cpu/build.h"
+
 /* A tile is this many vectors of rows, and meets this many centroids at a time. Their scores take
  * half of the registers. */
 #define TILE_VECTORS 2
-#define CENTROID_BLOCK (KM_WIDTH == 16 ? 8 : 4)
+#define CENTROID_BLOCK (KM_WIDTH == 16 || HAS_NEON ? 8 : 4)
 
 /* From this k, the product filter's scores are ranked a block at a time. */
 #define LEAST_BLOCKED_K (3 * CENTROID_BLOCK)

@@ -23,6 +23,11 @@ if(KM_HAVE_CUDA)
   km_add_test(library-runtime COMMAND test-library-runtime)
 endif()
 
+# The known hard cases alone, for scripts/other-builds.sh.
+add_executable(test-cases EXCLUDE_FROM_ALL test_cases.cpp)
+target_link_libraries(test-cases PRIVATE km_test_engines)
+target_compile_options(test-cases PRIVATE -O1)
+
 add_executable(test-library-driver driver.cpp)
 target_link_libraries(test-library-driver PRIVATE km_flags keymeans_static)
 km_add_pytest(library-model PATHS test_model.py)

@@ -6,9 +6,10 @@
 
 #include "ops/cpu/grow/grow.h"
 #include "ops/cpu/share.h"
+#include "ops/cpu/tuning.h"
 #include "ops/cpu/vector/vector.h"
 
-enum { CODE_VECTORS = 2, CODE_TILE = CODE_VECTORS * WIDTH, BUD_BLOCK = WIDTH == 16 ? 8 : 4 };
+enum { CODE_VECTORS = 2, CODE_TILE = CODE_VECTORS * WIDTH, BUD_BLOCK = CENTROID_BLOCK };
 
 /* The centroids as the products take them. */
 typedef struct bud_panel {

@@ -80,6 +80,15 @@ KM_FN vfloat widen(km_type type, const char *from, int count) {
         return (vfloat)((vuint)_mm256_cvtepu16_epi32(raw) << 16);
     return _mm256_cvtepi32_ps(type == KM_INT8 ? _mm256_cvtepi8_epi32(raw)
                                               : _mm256_cvtepu8_epi32(raw));
+#elif HAS_NEON
+    uint32x2_t raw = vget_low_u32(load_words(from, count * (int)km_type_bytes(type)));
+    if (type == KM_FLOAT16)
+        return vcvt_f32_f16((float16x4_t)raw);
+    if (type == KM_BFLOAT16)
+        return (vfloat)vshll_n_u16((uint16x4_t)raw, 16);
+    int16x8_t halves =
+        type == KM_INT8 ? vmovl_s8((int8x8_t)raw) : (int16x8_t)vmovl_u8((uint8x8_t)raw);
+    return vcvtq_f32_s32(vmovl_s16(vget_low_s16(halves)));
 #else
     vfloat v = {0};
     for (int l = 0; l < count; l++)
@@ -98,6 +107,8 @@ KM_FN vfloat float16_in(vuint words, int part) {
     __m256i quarters = _mm256_shuffle_epi8((__m256i)words, (__m256i)apart);
     return _mm256_cvtph_ps(_mm256_castsi256_si128(part ? _mm256_permute4x64_epi64(quarters, 0xd)
                                                        : _mm256_permute4x64_epi64(quarters, 0x8)));
+#elif HAS_NEON
+    return vcvt_f32_f16((float16x4_t)vmovn_u32(words >> 16 * part));
 #else
     vfloat v = {0};
     EACH_LANE v[l] = (float)km_widen_float16(words[l] >> 16 * part & 0xffff);

@@ -1,4 +1,4 @@
-/* The vector operations in plain C, for 128-bit units such as SSE2 and NEON. See vector.h. */
+/* The vector operations in plain C, for 128-bit units such as SSE2. See vector.h. */
 #ifndef KM_OPS_CPU_VECTOR_PORTABLE_H
 #define KM_OPS_CPU_VECTOR_PORTABLE_H
 

@@ -4,10 +4,11 @@
 #define KM_OPS_CPU_VECTOR_VECTOR_H
 
 #include "core/number.h"
+#include "ops/cpu/build.h"
 
 #define WIDTH KM_WIDTH
 #define HALF_WIDTH (WIDTH / 2)
-#define HAS_FMA (WIDTH > 4) /* v_fma rounds once */
+#define HAS_FMA (WIDTH > 4 || HAS_NEON) /* v_fma rounds once */
 
 typedef float vfloat __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef int32_t vint __attribute__((vector_size(4 * WIDTH), may_alias));
@@ -27,6 +28,8 @@ typedef uint64_t vulong __attribute__((vector_size(4 * WIDTH), may_alias));
 #include "ops/cpu/vector/avx512.h"
 #elif WIDTH == 8
 #include "ops/cpu/vector/avx2.h"
+#elif HAS_NEON
+#include "ops/cpu/vector/neon.h"
 #else
 #include "ops/cpu/vector/portable.h"
 #endif
@@ -58,10 +61,12 @@ KM_FN vint v_clamped(vfloat value, float most) {
     return __builtin_convertvector(v_min(v_max(value, v_all(0)), v_all(most)), vint);
 }
 
-/* Numbers that are not negative order as their bits do, and with AVX2 more units compare those. */
+/* Numbers that are not negative order as their bits do, which AVX2 and NEON compare sooner. */
 KM_FN vfloat v_min_positive(vfloat a, vfloat b) {
 #if WIDTH == 8
     return (vfloat)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#elif HAS_NEON
+    return (vfloat)vminq_s32((vint)a, (vint)b);
 #else
     return v_min(a, b);
 #endif
@@ -70,6 +75,8 @@ KM_FN vfloat v_min_positive(vfloat a, vfloat b) {
 KM_FN vfloat v_max_positive(vfloat a, vfloat b) {
 #if WIDTH == 8
     return (vfloat)_mm256_max_epi32((__m256i)a, (__m256i)b);
+#elif HAS_NEON
+    return (vfloat)vmaxq_s32((vint)a, (vint)b);
 #else
     return v_max(a, b);
 #endif

@@ -40,7 +40,7 @@ static double fit_grid(const km_model *model, const km_chunk *sample, void *cent
     }
     for (int64_t j = 0; j < model->d; j++) {
         km_store(model->type, centre, j, (least[j] + greatest[j]) / 2);
-        reach = fmax(reach, (greatest[j] - least[j]) / 2);
+        reach = KM_MAX(reach, (greatest[j] - least[j]) / 2); /* fmax crashes GCC 12 for ARM */
     }
     double most = model->type == KM_FLOAT32 ? 0x1p120 : 0x1p900;
     return km_rounded(model->type, fmin(KM_MOST_CODE / HEADROOM / reach, most));
