@@ -99,9 +99,13 @@ static bool find_cores(cpu_set_t *cores) {
     return found;
 }
 
-int km_team_cores(void) {
+int km_team_cores(int64_t *marks) {
     cpu_set_t cores;
-    return find_cores(&cores) ? CPU_COUNT(&cores) : (int)sysconf(_SC_NPROCESSORS_ONLN);
+    if (!find_cores(&cores))
+        return (int)sysconf(_SC_NPROCESSORS_ONLN);
+    for (int core = 0; marks && core < KM_MOST_THREADS; core++)
+        marks[core] = CPU_ISSET(core, &cores) != 0;
+    return CPU_COUNT(&cores);
 }
 
 static void *help(void *own) {

@@ -21,8 +21,8 @@ typedef void km_piece_fn(void *state, int64_t piece, int member);
  * threads at once, and follow a fork. */
 void km_team_run(int threads, int64_t pieces, km_piece_fn *work, void *state);
 
-/* The cores that a helper may run on. */
-int km_team_cores(void);
+/* Counts the cores that a helper may run on, and marks them in marks[KM_MOST_THREADS], if given. */
+int km_team_cores(int64_t *marks);
 
 #ifdef __cplusplus
 }

@@ -60,6 +60,12 @@ static void read_quota(void) {
     quota = km_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
 }
 
+int km_own_quota(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
+    return quota;
+}
+
 /* threadpoolctl and joblib limit their workers through OpenMP's setting. */
 static long default_threads(void) {
 #ifdef _OPENMP
@@ -72,9 +78,7 @@ static long default_threads(void) {
 }
 
 int km_host_threads(int64_t wanted) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_quota);
-    int cores = (int)fmin(km_team_cores(), KM_MIN(quota, KM_MOST_THREADS));
+    int cores = (int)fmin(km_team_cores(NULL), fmin(km_own_quota(), KM_MOST_THREADS));
     return (int)(wanted ? KM_MIN(wanted, KM_MAX(cores, ALWAYS_GRANTED))
                         : KM_MIN(default_threads(), cores));
 }

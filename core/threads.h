@@ -19,6 +19,7 @@ int km_openmp_threads(int threads);
 /* The least CPU quota, in whole cores, of the control groups that the file `listing` names and of
  * their parents, under the folder `mounts`. INT_MAX for none. */
 int km_cpu_quota(const char *listing, const char *mounts);
+int km_own_quota(void); /* that of this process */
 
 #ifdef __cplusplus
 }

@@ -454,6 +454,10 @@ KM_API const char *km_engine_name(km_engine engine);
 /* 1 when this build has the engine for KM_DEVICE_CPU or KM_DEVICE_CUDA, else 0. */
 KM_API int km_engine_built(km_engine engine, km_device device);
 
+/* The threads that a call takes by default. When all of a machine's processes call it with an
+ * all-reduce among them, each gets its share of the cores that it may use, or 0 if that fails. */
+KM_API int km_cpu_threads(km_allreduce_fn allreduce, void *data);
+
 /* The GPUs that the driver shows: 0 with no driver, and in a build without CUDA. */
 KM_API int km_gpu_count(void);
 

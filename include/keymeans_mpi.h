@@ -45,12 +45,24 @@ static inline km_status km_mpi_local_rank(MPI_Comm communicator, int *rank, int 
     return failed ? KM_ERROR_RANKS : KM_OK;
 }
 
-/* Fills in the options' allreduce, rank and ranks. Unless they ask for the CPU or name a GPU, the
- * ranks on a machine also take its GPUs in turn. Every rank must call it, and `communicator` must
- * outlive the options. */
+/* This rank's share of the cores that it may run on, or 0 on failure. Every rank must call it. */
+static inline int km_mpi_threads(MPI_Comm communicator) {
+    MPI_Comm machine;
+    if (MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine) !=
+        MPI_SUCCESS)
+        return 0;
+    int threads = km_cpu_threads(km_mpi_allreduce, &machine);
+    MPI_Comm_free(&machine);
+    return threads;
+}
+
+/* Fills in the options' allreduce, rank and ranks, and `threads` if that is 0. Unless they ask for
+ * the CPU or name a GPU, the ranks on a machine also take its GPUs in turn. Every rank must call
+ * it, and `communicator` must outlive the options. */
 static inline km_status km_mpi_join(km_options *options, MPI_Comm *communicator) {
-    int rank = 0, ranks = 0, local_rank = 0, local_ranks = 0;
-    if (MPI_Comm_rank(*communicator, &rank) != MPI_SUCCESS ||
+    int rank = 0, ranks = 0, local_rank = 0, local_ranks = 0,
+        threads = km_mpi_threads(*communicator);
+    if (!threads || MPI_Comm_rank(*communicator, &rank) != MPI_SUCCESS ||
         MPI_Comm_size(*communicator, &ranks) != MPI_SUCCESS ||
         km_mpi_local_rank(*communicator, &local_rank, &local_ranks) != KM_OK)
         return KM_ERROR_RANKS;
@@ -58,6 +70,7 @@ static inline km_status km_mpi_join(km_options *options, MPI_Comm *communicator)
     options->allreduce_data = communicator;
     options->rank = rank;
     options->ranks = ranks;
+    options->threads = options->threads ? options->threads : threads;
     int gpus = options->device != KM_DEVICE_CPU && options->device_index < 0 ? km_gpu_count() : 0;
     if (gpus > 0)
         options->device_index = local_rank % gpus;

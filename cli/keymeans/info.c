@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <sched.h>
 
 #include "cli/keymeans/tool.h"
 #include "io/packed/image.h"
@@ -12,9 +11,7 @@ static const char *availability(km_engine engine, km_device device, bool present
 
 bool run_info(const settings *given, km_io_error *error) {
     printf("%s %s\n\nDevices:\n", given->program, km_version());
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        printf("  cpu     %d hardware threads\n", CPU_COUNT(&cores));
+    printf("  cpu     %d hardware threads\n", km_cpu_threads(NULL, NULL));
     int gpus = km_gpu_count();
     for (int i = 0; i < gpus; i++) {
         km_gpu_info gpu = {.size = sizeof gpu};

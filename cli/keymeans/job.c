@@ -44,18 +44,20 @@ static double peak_mebibytes(const job *work) {
 
 void job_note_times(const job *work) {
     const km_report *report = km_last_report(work->context);
+    job unkept = *work; /* the report is the same on every engine */
+    unkept.notes = NULL;
     if (*report->fallback && (work->given->verbose || km_gpu_count()))
-        job_note(work, "ran on the CPU, since no GPU could be started: %s", report->fallback);
+        job_note(&unkept, "ran on the CPU, since no GPU could be started: %s", report->fallback);
     if (!work->given->verbose)
         return;
     char device[64] = "cpu";
     if (report->device == KM_DEVICE_CUDA)
         snprintf(device, sizeof device, "cuda:%" PRId32 ", device MiB %.1f", report->device_index,
                  (double)report->device_bytes / (1 << 20));
-    job unkept = *work; /* the report is the same on every engine */
-    unkept.notes = NULL;
-    job_note(&unkept, "engine %s, device %s, ranks %" PRId32 ", peak MiB %.1f",
-             km_engine_name(report->engine), device, work->options.ranks, peak_mebibytes(work));
+    job_note(&unkept, "engine %s, device %s, ranks %" PRId32 ", threads %" PRId64 ", peak MiB %.1f",
+             km_engine_name(report->engine), device, work->options.ranks,
+             work->options.threads ? work->options.threads : km_cpu_threads(NULL, NULL),
+             peak_mebibytes(work));
     job_note(&unkept,
              "ms: read %.3f, upload %.3f, prepare %.3f, seed %.3f, loop %.3f, finish %.3f, "
              "download %.3f",

@@ -95,7 +95,7 @@ TEST_CASE("the CPU quota is the least of a group and its parents", "[threads]") 
 }
 
 TEST_CASE("the threads follow the affinity", "[threads]") {
-    CHECK(km_host_threads(0) <= km_team_cores());
+    CHECK(km_host_threads(0) <= km_team_cores(nullptr));
     CHECK(holds_in_a_child([] {
         cpu_set_t one;
         CPU_ZERO(&one);
@@ -144,4 +144,23 @@ TEST_CASE("no helper outlives the library", "[threads]") {
             usleep(1000); // a joined thread is listed a little longer
         return right && (threads() == before || dlopen(KM_SHARED_LIBRARY, RTLD_NOW | RTLD_NOLOAD));
     }));
+}
+
+TEST_CASE("a core is shared among the processes that may use it, and no others") {
+    // Another process may use the same cores, or only others.
+    auto same = [](int64_t *values, int64_t count, void *) {
+        std::for_each(values, values + count, [](int64_t &value) { value *= 2; });
+        return 0;
+    };
+    auto others = [](int64_t *values, int64_t count, void *) {
+        std::replace(values, values + count - 1, 0, 1);
+        values[count - 1]++;
+        return 0;
+    };
+    auto at_most = [](int cores) {
+        return std::max(1, std::min({cores, km_own_quota() / 2, km_host_threads(0)}));
+    };
+    CHECK(km_cpu_threads(same, nullptr) == at_most(km_team_cores(nullptr) / 2));
+    CHECK(km_cpu_threads(others, nullptr) == at_most(km_team_cores(nullptr)));
+    CHECK(km_cpu_threads([](int64_t *, int64_t, void *) { return 1; }, nullptr) == 0);
 }

@@ -180,6 +180,24 @@ def test_a_ranks_memory_falls_with_their_number(tool, mpi):
     assert alone > 120 and quarter < 0.3 * alone
 
 
+def test_ranks_share_only_the_cores_that_they_may_use(mpi, bin_dir, tmp_path, monkeypatch):
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    np.save(tmp_path / "t.npy", blobs(100, 3, 4))
+
+    def threads(ranks, allowed):
+        pinned = ["taskset", "-c", ",".join(map(str, allowed)), bin_dir / "keymeans-mpi"]
+        runner = Tool(["mpirun", "-n", ranks, *pinned], tmp_path)
+        runner.run("fit t.npy -k 4 --verbose")
+        return int(re.search(r"threads (\d+)", runner.notes)[1])
+
+    alone = int(
+        re.search(rb"(\d+) hardware", Tool([bin_dir / "keymeans"], tmp_path).run("info"))[1]
+    )
+    assert threads(1, cores) == min(len(cores), alone)
+    assert threads(2, cores) == 1
+
+
 def test_the_manuals_program(mpi, repo_dir):
     source = (repo_dir / "tests/tool/example_mpi.c").read_text()
     assert source in (repo_dir / "docs/mpi.md").read_text()
