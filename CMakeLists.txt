@@ -14,8 +14,18 @@ option(KEYMEANS_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEV
 option(KEYMEANS_DEMOS "Build the lessons and the other pipelines" ${PROJECT_IS_TOP_LEVEL})
 option(KEYMEANS_BENCH "Build the benchmark programs" OFF)
 option(KEYMEANS_TESTS "Build the tests, which need Catch2" OFF)
+option(KEYMEANS_QUICK "Leave out what a first run on this machine does not need" OFF)
 option(KEYMEANS_WERROR "Treat warnings as errors" OFF)
 option(KEYMEANS_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(KEYMEANS_QUICK) # these hide the options, which keep their values for a later `make`
+  execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE km_cards ERROR_QUIET)
+  if(NOT km_cards MATCHES "GPU [0-9]")
+    set(KEYMEANS_CUDA OFF)
+  endif()
+  set(KEYMEANS_THRUST OFF)
+  set(KEYMEANS_DEMOS OFF)
+endif()
 
 include(cmake/toolchain.cmake)
 include(cmake/thrust.cmake)

@@ -1,25 +1,25 @@
 #!/usr/bin/env bash
 # Installs the Python package into a clean environment, and runs it outside the checkout.
 #
-#   scripts/check-wheel.sh          a wheel built from this tree
-#   scripts/check-wheel.sh SOURCE   anything else that pip installs, such as git+file://$PWD
+#   scripts/check-wheel.sh                     the wheel of scripts/wheel.sh, with no compiler at hand
+#   scripts/check-wheel.sh SOURCE              anything else that pip installs, as git+file://$PWD
+#   scripts/check-wheel.sh SOURCE PACKAGE...   in one process with those too: torch, faiss-cpu
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-
-python3 -m venv "$scratch/env"
-PATH=$scratch/env/bin:$PATH
 unset PYTHONPATH
 
 if (($# == 0)); then
-    # A build folder beside build/ gives ccache the same relative paths.
-    rm -rf "$root/build-wheel"
-    pip wheel --quiet --no-deps --wheel-dir "$scratch" \
-        --config-settings build-dir=build-wheel "$root"
-    set -- "$scratch"/keymeans-*.whl
+    "$root/scripts/wheel.sh" found "$scratch"
+    set -- "$scratch"/keymeans-*manylinux*.whl
 fi
-pip install --quiet --no-compile "$1"
+
+python3 -m venv "$scratch/env"
+path=$scratch/env/bin
+[[ $1 == *.whl ]] || path+=:$PATH
+PATH=$path pip install --quiet --no-compile "$@"
 
 cd "$scratch"
-python "$root/tests/package/installed.py"
+PATH=$path python "$root/tests/package/installed.py"
+(($# == 1)) || PATH=$path python "$root/tests/package/together.py"

@@ -78,6 +78,16 @@ types() {
     files '*.py' '*.pyi' ':!tests' | xargs "$python" -m mypy
 }
 
+# The C files that call the CUDA runtime, against PyPI's headers, which are newer than a toolkit's.
+cuda_headers() {
+    local folder
+    folder=$("$python" -c 'from importlib.metadata import files
+print(next(f for f in files("nvidia-cuda-runtime") if f.name == "cuda.h").locate().parent)') &&
+        git grep -lE 'include .(cuda_runtime|ops/cuda/|.*mock_runtime)' -- '*.c' ':!*cusolver.c' |
+        xargs cc -fsyntax-only -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror -I. -Iinclude \
+            -isystem "$folder" -D_GNU_SOURCE -DKM_HAVE_CUDA -DDEMO_HAVE_CUDA -fopenmp
+}
+
 failed=()
 check() {
     echo "lint: $1"
@@ -88,6 +98,7 @@ check clang-format format
 check "ruff check" "$python" -m ruff check --quiet
 check "ruff format" "$python" -m ruff format --quiet --diff
 check mypy types
+check "newest CUDA headers" cuda_headers
 check clang-tidy tidy
 
 if ((${#failed[@]})); then

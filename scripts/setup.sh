@@ -62,7 +62,7 @@ EOF
 
 need build-essential program c++
 need cmake program cmake
-program nvcc >/dev/null || need libthrust-dev header thrust/version.h
+program nvcc >/dev/null || ! program apt-get >/dev/null || need libthrust-dev header thrust/version.h
 if [[ $level != build ]]; then
     header catch2/catch_test_macros.hpp >/dev/null 2>&1 || need catch2 header catch2/catch.hpp
     need ccache program ccache
@@ -95,7 +95,7 @@ python=python3
 packages=(faiss-cpu iminuit matplotlib ml_dtypes 'nanobind>=2.5' 'numpy>=1.24'
           nvidia-cuda-cccl 'openpyxl>=3.1' pandas pillow 'pyarrow>=14' 'pytest>=7'
           'scikit-learn>=1.6' scipy)
-[[ $level != lint ]] || packages+=(mypy ruff)
+[[ $level != lint ]] || packages+=(mypy nvidia-cuda-crt 'nvidia-cuda-runtime>=13.5' ruff)
 for package in "${packages[@]}"; do
     need "$package" python_package "$package"
 done
