@@ -65,14 +65,6 @@ static bool cuda_stages(km_engine engine, km_stages *stages) {
     return stages->assign && engine != KM_ENGINE_SEQ;
 }
 
-int km_gpu_count(void) {
-    return km_cuda_count();
-}
-
-km_status km_gpu_describe(int index, km_gpu_info *info) {
-    return info && info->size >= sizeof *info ? km_cuda_describe(index, info) : KM_ERROR_ARGUMENT;
-}
-
 void km_gpu_trim(km_cuda *gpu) {
     km_cuda_trim(gpu);
 }

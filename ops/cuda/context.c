@@ -24,15 +24,17 @@ static cudaError_t count_devices(int *count) {
     return error;
 }
 
-int km_cuda_count(void) {
+int km_gpu_count(void) {
     int count;
     count_devices(&count);
     return count;
 }
 
-km_status km_cuda_describe(int index, km_gpu_info *info) {
+km_status km_gpu_describe(int index, km_gpu_info *info) {
     struct cudaDeviceProp card;
-    if (index < 0 || index >= km_cuda_count() || cudaGetDeviceProperties(&card, index))
+    if (!info || info->size < sizeof *info)
+        return KM_ERROR_ARGUMENT;
+    if (index < 0 || index >= km_gpu_count() || cudaGetDeviceProperties(&card, index))
         return KM_ERROR_NO_DEVICE;
     snprintf(info->name, sizeof info->name, "%s", card.name);
     info->memory_bytes = (int64_t)card.totalGlobalMem;

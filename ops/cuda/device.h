@@ -47,9 +47,6 @@ typedef struct km_cuda {
     } staging;
 } km_cuda;
 
-int km_cuda_count(void);
-km_status km_cuda_describe(int index, km_gpu_info *info);
-
 /* Starts that GPU, or for -1 the current one, in *kept. Gives "", or why not as a constant. */
 const char *km_cuda_try(km_cuda **kept, int index);
 cudaError_t km_cuda_find_code(void); /* whether the build's kernels load on the current GPU */
