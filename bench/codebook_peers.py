@@ -46,7 +46,11 @@ def super_kmeans(rows: Any, k: int) -> Settings:
     def train(seed: int, **options: Any) -> Any:
         return SuperKMeans(k, rows.shape[1], seed=seed, **options).train(rows)
 
-    whole: dict[str, Any] = {"hierarchical": False, "sampling_fraction": 1.0, "max_points_per_cluster": len(rows)}
+    whole: dict[str, Any] = {
+        "hierarchical": False,
+        "sampling_fraction": 1.0,
+        "max_points_per_cluster": len(rows),
+    }
     return {
         "default": train,
         "25 iterations": partial(train, iters=25, early_termination=False, **whole),

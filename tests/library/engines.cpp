@@ -70,8 +70,9 @@ void expect_same(const outcome &found, const outcome &expected, const problem &p
         FAIL_CHECK(where << " " << calls[static_cast<int>(what)]
                          << (type == KM_FLOAT32 ? " f32" : " f64") << " n=" << p.n << " d=" << p.d
                          << " k=" << p.k << " pad=" << p.padding << " narrow=" << p.narrow
-                         << (p.center.empty() ? "" : " standardised") << " metric=" << o.metric
-                         << " m=" << p.m << (p.weights.empty() ? "" : " weighted") << " init="
+                         << (p.sparse ? " sparse" : "") << (p.center.empty() ? "" : " standardised")
+                         << " metric=" << o.metric << " m=" << p.m
+                         << (p.weights.empty() ? "" : " weighted") << " init="
                          << (p.start.empty() ? o.init : KM_INIT_GIVEN) << " max_iter=" << o.max_iter
                          << " limit=" << o.memory_limit << ": " << wrong);
 }

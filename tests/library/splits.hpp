@@ -50,4 +50,13 @@ inline std::vector<problem> split_problems(int64_t n, int64_t d) {
     return all;
 }
 
+// Those of them that sparse rows can have.
+inline std::vector<problem> sparse_problems(int64_t n, int64_t d) {
+    std::vector<problem> all;
+    for (const problem &p : split_problems(n, d))
+        if (!p.narrow && !p.options.max_size && p.options.algorithm == KM_ALGORITHM_AUTO)
+            all.push_back(thinned(p));
+    return all;
+}
+
 } // namespace test

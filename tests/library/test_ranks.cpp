@@ -154,6 +154,30 @@ TEST_CASE("two, three and five ranks, some with no rows", "[splits]") {
     }
 }
 
+ENGINES_CASE("sparse rows whole, in chunks and on ranks", "[splits][sparse]") {
+    for (problem p : sparse_problems(600, 21)) {
+        compare(engines, p);
+        compare_ranks<float>(engines, p, {7, 0, 300, 293});
+        p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 16 << 10 : 100 << 10;
+        compare_as(KM_FLOAT64, engines, p);
+    }
+}
+
+ENGINES_CASE("queries on sparse rows, longer than a block of terms", "[splits][sparse]") {
+    problem p = weighted(started(thinned(noise(1100, 530, 9))));
+    p.m = 3;
+    for (call what : {call::predict, call::distances, call::nearest, call::fit})
+        compare(engines, p, what);
+}
+
+TEST_CASE("ranks share a sparse row's fault, and must all be sparse", "[splits][sparse]") {
+    std::vector<problem> parts = parts_of(thinned(noise(40, 6, 2)), {20, 20});
+    parts[1].rows[3 * 6 + 4] = INFINITY;
+    expect_failure(parts, KM_ERROR_VALUE, "row 23, column 4 is infinity");
+    parts[0].sparse = false;
+    expect_failure(parts, KM_ERROR_ARGUMENT, "rank 1 differs from rank 0 in d or in the type");
+}
+
 TEST_CASE("ranks on different engines and devices", "[gpu][splits]") {
     engine_list engines = gpu_engines();
     engines.push_back(cpu_engines()[0]);

@@ -3,6 +3,8 @@
 #include "tests/library/mock_device.hpp"
 #include "tests/library/splits.hpp"
 
+#include "core/extras/sparse/stages.h"
+#include "ops/cpu/cpu.h"
 #include "pipeline/engines.h"
 #include "pipeline/extras/tasks.h"
 
@@ -18,6 +20,8 @@ void assign_on_device(km_model *model, km_chunk *chunk) {
         !device.owns(model->centroids) ||
         (chunk->rows.weights && !device.owns(chunk->rows.weights)) ||
         (chunk->rows.lengths && !device.owns(chunk->rows.lengths)) ||
+        (chunk->rows.entries.columns &&
+         !(device.owns(chunk->rows.entries.columns) && device.owns(chunk->rows.entries.values))) ||
         (chunk->rows.center && !device.owns(chunk->rows.center)))
         km_fail(model->ws, KM_ERROR_DEVICE, "a stage was given host memory");
     engine_assign(model, chunk);
@@ -39,6 +43,10 @@ outcome run_on(mock_device &device, const problem &p, call what, const engine &o
     km_report report = {};
     km_job job = {&ws, {}, made.options, &report, 0, nullptr, false};
     km_engine_stages(on.kind, on.device, &job.stages);
+    if (p.sparse)
+        km_sparse_stages(&job.stages);
+    if (p.sparse && on.kind == KM_ENGINE_FUSED)
+        km_cpu_sparse_stages(&job.stages);
     engine_assign = job.stages.assign;
     job.stages.assign = assign_on_device;
 
@@ -90,6 +98,13 @@ TEST_CASE("predict, distances and the nearest few stream too", "[splits]") {
         CHECK(compare_streamed(with_seq(cpu_engines()), p, 250 << 10, what) > 0);
 }
 
+TEST_CASE("sparse rows of uneven lengths stream within the limit", "[splits][sparse]") {
+    for (const problem &p : sparse_problems(4000, 24))
+        for (int64_t limit : {150 << 10, 350 << 10})
+            CHECK(compare_streamed({cpu_engines()[0]}, p, limit, call::fit) >
+                  -p.n * p.d * int64_t{sizeof(float)} + limit);
+}
+
 TEST_CASE("points stream when the device is too small, with no limit set", "[splits]") {
     const problem p = noise(5000, 16, 5);
     mock_device device;
@@ -118,7 +133,10 @@ TEST_CASE("a limit too low for the centroids is an error that says so", "[splits
 }
 
 TEST_CASE("memory may run out at any allocation", "[splits]") {
-    for (problem p : split_problems(130, 16)) {
+    std::vector<problem> problems = split_problems(130, 16);
+    for (const problem &p : sparse_problems(130, 16))
+        problems.push_back(p);
+    for (problem p : problems) {
         const outcome expected = run(p, KM_FLOAT32, call::fit, seq);
         for (const engine &on : with_seq(cpu_engines())) {
             p.options.memory_limit = p.weights.empty() ? 0 : 80 << 10;

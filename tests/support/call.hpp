@@ -73,7 +73,7 @@ struct arguments {
     std::vector<T> rows, start, values;
     std::vector<double> nearest;
     std::vector<int32_t> labels;
-    std::vector<int64_t> picks;
+    std::vector<int64_t> picks, columns, row_starts = {0};
 
     km_points points;
     km_options options;
@@ -99,10 +99,30 @@ struct arguments {
             points.type = p.narrow;
             points.data = narrow_rows.data() + narrow_size(p.narrow);
         }
+        if (p.sparse)
+            compress(p);
         if (!start.empty()) {
             options.init = KM_INIT_GIVEN;
             options.start = start.data();
         }
+    }
+
+    // Each row's entries go from the last column to the first.
+    void compress(const problem &p) {
+        rows.clear();
+        for (int64_t i = 0; i < p.n; i++) {
+            for (int64_t j = p.d - 1; j >= 0; j--) {
+                if (p.rows[i * p.d + j] == 0)
+                    continue;
+                rows.push_back(static_cast<T>(p.rows[i * p.d + j]));
+                columns.push_back(j);
+            }
+            row_starts.push_back(static_cast<int64_t>(rows.size()));
+        }
+        const double *weights = points.weights;
+        points =
+            km_points_csr(type_of<T>, rows.data(), columns.data(), row_starts.data(), 8, p.n, p.d);
+        points.weights = weights;
     }
 
     km_status invoke(km_context *context) {

@@ -19,7 +19,8 @@ struct problem {
     km_options options = default_options();
     km_type narrow = {}; // how float32 runs store the rows, which must be exact in it; 0 is float32
     std::vector<double> center = {}, scale = {};
-    int64_t m = 1; // for call::nearest
+    int64_t m = 1;       // for call::nearest
+    bool sparse = false; // stored as CSR, without the zeros
 
     static km_options default_options() {
         km_options options = km_default_options();
@@ -92,6 +93,16 @@ inline problem narrowed(problem p, km_type type) {
 inline problem standardized(problem p) {
     p.center = table(p.d, 1, [&](int64_t j, auto) { return p.rows[j] + 0.1; });
     p.scale = table(p.d, 1, [](int64_t j, auto) { return 0.7 + static_cast<double>(j % 5); });
+    return p;
+}
+
+// Keeps the first column, and of the others a share that falls from row to row.
+inline problem thinned(problem p) {
+    generator random(p.d);
+    p.sparse = true;
+    for (int64_t i = 0; i < p.n * p.d; i++)
+        if (i % p.d && random.below(2 * p.n) >= p.n - i / p.d)
+            p.rows[i] = 0;
     return p;
 }
 

@@ -8,7 +8,7 @@
 #define MOST_SQUARES 0x1p120 /* so that nothing overflows */
 #define LEAST_LENGTH 0x1p-60 /* added to every length, it covers underflow */
 
-enum { MOST_ENTRIES = 1 << 21, HELD_VECTORS = 8 };
+enum { MOST_ENTRIES = 1 << 21, HELD_VECTORS = 8, MOST_FETCHED = 128 };
 
 typedef struct sparse_job {
     const km_model *model;
@@ -110,12 +110,22 @@ static void find_nearest(const sparse_job *job, km_sparse_row row, vfloat *lower
                              job->m, labels, distances);
 }
 
+/* Rare columns' lines are in no cache. */
+KM_FN void fetch_lines(const sparse_job *job, km_sparse_row row) {
+    int64_t pitch = job->kept->pitch, floats = KM_MIN(pitch, MOST_FETCHED);
+    for (int64_t e = 0; e < KM_MIN(row.count, MOST_FETCHED); e++)
+        for (int64_t at = 0; at < floats; at += MOST_LANES)
+            __builtin_prefetch(job->kept->table + row.columns[e] * pitch + at);
+}
+
 static void nearest_rows_turn(void *state, const turn *own) {
     const sparse_job job = *(const sparse_job *)state;
     const km_model *model = job.model;
     vfloat *bounds = part_of(job.bounds, own->member);
     for (int64_t i = own->begin; i < own->end; i++) {
         km_sparse_row row = km_sparse_row_at(&job.chunk->rows, model->d, i);
+        if (job.halves && i + 1 < own->end)
+            fetch_lines(&job, km_sparse_row_at(&job.chunk->rows, model->d, i + 1));
         if (job.distances) {
             find_nearest(&job, row, bounds, job.labels + i * job.m, job.distances + i * job.m);
             continue;

@@ -36,7 +36,7 @@ typedef struct sparse_seeder {
     km_exact *potential; /* or null, to lower the rows */
 } sparse_seeder;
 
-static km_sparse_row trial_row(const sparse_seeder *s, int64_t row) {
+KM_FN km_sparse_row trial_row(const sparse_seeder *s, int64_t row) {
     return km_sparse_row_at(&s->chunk->rows, s->model->d, row);
 }
 

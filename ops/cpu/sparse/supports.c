@@ -1,5 +1,13 @@
 #include "ops/cpu/sparse/supports.h"
 
+enum { AHEAD = 16 }; /* columns, since each is a miss in every cache */
+
+/* One column of a support, and the mean there. */
+typedef struct listed {
+    int64_t column;
+    double mean;
+} listed;
+
 typedef struct support_job {
     supports *kept;
     const km_model *model;
@@ -21,7 +29,7 @@ supports *km_cpu_new_supports(const km_model *model, const km_chunk *chunk) {
     kept->changed = km_alloc_host(ws, k);
     kept->movements = km_alloc_host(ws, k * (int64_t)sizeof *kept->movements);
     if (model->sums)
-        kept->means = alloc_per_thread(ws, model->d * (int64_t)sizeof(double));
+        kept->lists = alloc_per_thread(ws, model->d * (int64_t)sizeof(listed));
 
     kept->pitch = k < MOST_LANES ? k : km_ceil_div(k, MOST_LANES) * MOST_LANES;
     int64_t cells = model->d * kept->pitch + MOST_LANES;
@@ -92,9 +100,17 @@ void km_cpu_follow_centroids(supports *kept, const km_model *model) {
                  follow_turn, &(support_job){kept, model});
 }
 
+KM_FN void fetch_sum(const km_layout *layout, const int64_t *column) {
+    for (int64_t digit = 0; digit < layout->digits; digit++)
+        __builtin_prefetch(column + digit * layout->columns, 1);
+}
+
+/* An atomic addition waits for its cache line alone, so they are all fetched first. */
 void km_cpu_shift_row(supports *kept, const km_model *model, km_sparse_row row, int64_t c,
                       int64_t sign) {
-    km_add_sparse_row(&model->layout, row, sign, model->sums + c * model->layout.entries);
+    int64_t *sums = model->sums + c * model->layout.entries;
+    for (int64_t e = 0; e < row.count; e++)
+        fetch_sum(&model->layout, sums + row.columns[e]);
     for (int64_t e = 0; e < row.count; e++) {
         uint64_t *word = &kept->bits[c * kept->words + row.columns[e] / 64];
         uint64_t bit = UINT64_C(1) << row.columns[e] % 64;
@@ -103,48 +119,56 @@ void km_cpu_shift_row(supports *kept, const km_model *model, km_sparse_row row, 
     }
     if (!__atomic_load_n(&kept->changed[c], __ATOMIC_RELAXED))
         __atomic_store_n(&kept->changed[c], true, __ATOMIC_RELAXED);
+    km_add_sparse_row(&model->layout, row, sign, sums);
 }
 
-/* Lists the means in the support's columns. Returns their length, which km_length would give. */
-static double list_means(const support_job *job, int64_t c, double *means) {
-    const km_model *model = job->model;
-    const int64_t *sums = model->sums + c * model->layout.entries;
+static int64_t list_support(const supports *kept, int64_t c, listed *list) {
+    int64_t count = 0;
+    for (int64_t word = 0; word < kept->words; word++)
+        for (uint64_t left = kept->bits[c * kept->words + word]; left;)
+            list[count++].column = take_column(word, &left);
+    return count;
+}
+
+/* Returns their length, which km_length would give. */
+static double find_means(const km_model *model, const int64_t *sums, listed *list, int64_t count) {
+    const km_layout layout = model->layout;
     double lane[KM_LANES] = {0};
-    for (int64_t word = 0; word < job->kept->words; word++) {
-        for (uint64_t left = job->kept->bits[c * job->kept->words + word]; left; means++) {
-            int64_t j = take_column(word, &left);
-            *means = km_sum_is_blank(&model->layout, sums + j)
-                         ? 0
-                         : km_mean(&model->layout, model->type, sums, (int)j);
-            lane[j % KM_LANES] += *means * *means;
-        }
+    for (int64_t at = 0; at < count; at++) {
+        fetch_sum(&layout, sums + list[KM_MIN(at + AHEAD, count - 1)].column);
+        int64_t j = list[at].column;
+        double mean =
+            km_sum_is_blank(&layout, sums + j) ? 0 : km_mean(&layout, model->type, sums, (int)j);
+        lane[j % KM_LANES] += mean * mean;
+        list[at].mean = mean;
     }
     return sqrt(km_fold_lanes(lane));
 }
 
 /* Returns the squared movement. Columns outside the support would add 0 to their lanes. */
-static double update_cluster(const support_job *job, int64_t c, double *means) {
+static double update_cluster(const support_job *job, int64_t c, listed *list) {
     const km_model *model = job->model;
     const supports *kept = job->kept;
     const int64_t *sums = model->sums + c * model->layout.entries;
-    double length = list_means(job, c, means), lane[KM_LANES] = {0};
+    int64_t count = list_support(kept, c, list);
+    double length = find_means(model, sums, list, count), lane[KM_LANES] = {0};
     if (model->spherical && length == 0)
         return 0;
     void *centroid = km_centroid(model, model->centroids, c);
-    uint64_t *bits = kept->bits + c * kept->words;
     km_squares squares = {.high = 0};
-    for (int64_t word = 0; word < kept->words; word++) {
-        for (uint64_t left = bits[word]; left; means++) {
-            int64_t j = take_column(word, &left);
-            double value = model->spherical ? km_rounded(model->type, *means / length) : *means;
-            lane[j % KM_LANES] +=
-                km_squared_difference(km_load_real(model->type, centroid, j), value);
-            km_store(model->type, centroid, j, value);
-            km_exact_add(&squares.exact, value * value);
-            copy_to_table(kept, c, j, value);
-            if (value == 0 && km_sum_is_blank(&model->layout, sums + j))
-                bits[word] &= ~(UINT64_C(1) << j % 64);
-        }
+    for (int64_t at = 0; at < count; at++) {
+        int64_t j = list[at].column, later = list[KM_MIN(at + AHEAD, count - 1)].column;
+        __builtin_prefetch(km_row(model->type, centroid, 1, later), 1);
+        if (kept->table)
+            __builtin_prefetch(kept->table + later * kept->pitch + c, 1);
+        double value = list[at].mean;
+        value = model->spherical ? km_rounded(model->type, value / length) : value;
+        lane[j % KM_LANES] += km_squared_difference(km_load_real(model->type, centroid, j), value);
+        km_store(model->type, centroid, j, value);
+        km_exact_add(&squares.exact, value * value);
+        copy_to_table(kept, c, j, value);
+        if (value == 0 && km_sum_is_blank(&model->layout, sums + j))
+            kept->bits[c * kept->words + j / 64] &= ~(UINT64_C(1) << j % 64);
     }
     km_finish_squares(&squares);
     kept->squares[c] = squares;
@@ -158,7 +182,7 @@ static void update_turn(void *state, const turn *own) {
     for (int64_t c = own->begin; c < own->end; c++) {
         bool moves =
             kept->changed[c] && km_members(&model->layout, model->sums + c * model->layout.entries);
-        kept->movements[c] = moves ? update_cluster(job, c, part_of(kept->means, own->member)) : 0;
+        kept->movements[c] = moves ? update_cluster(job, c, part_of(kept->lists, own->member)) : 0;
         kept->changed[c] = false;
     }
 }

@@ -16,7 +16,7 @@ typedef struct supports {
     int64_t words;
     bool *changed;     /* [k] the sums, since the centroid was last their mean */
     double *movements; /* [k] */
-    per_thread means;  /* [d] */
+    per_thread lists;  /* room for a support's columns and means */
 
     /* The filter's float32 copy, or null: table[j][c] is coordinate j of centroid c. A whole vector
      * can be read from any place in it. */
