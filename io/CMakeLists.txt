@@ -13,7 +13,7 @@ add_library(km_io STATIC
   text/read.c text/text.c text/cell.c text/digits.c text/units.c text/scanner.c text/dialect.c
   text/counts.c text/vectors.c text/layout.c text/numeric_header.c text/survey.c text/tally.c
   text/totals.c text/names.c text/roles.c text/decimal.c text/load.c text/rewrite.c
-  labelled.c lookup.c pixels.c writer.c model.c svg.c)
+  sparse.c sparse_table.c labelled.c lookup.c pixels.c writer.c model.c svg.c)
 target_compile_definitions(km_io PRIVATE _GNU_SOURCE)
 target_link_libraries(km_io PUBLIC km_io_base
                       PRIVATE $<$<BOOL:${KM_HAVE_OPENMP}>:OpenMP::OpenMP_C>)

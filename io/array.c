@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/columns.h"
+#include "io/sparse_table.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are mapped as little-endian");
 
@@ -20,7 +21,8 @@ km_type km_array_type(const km_array *array) {
 
 /* Whether the elements are of that type, their byte order aside. */
 static bool holds(const km_array *array, km_type type) {
-    return type == km_array_type(array) && (type != KM_FLOAT64 || array->kind == 'f');
+    return !array->sparse && type == km_array_type(array) &&
+           (type != KM_FLOAT64 || array->kind == 'f');
 }
 
 static uint64_t load_bits(const km_array *array, const char *at) {
@@ -42,6 +44,8 @@ static uint64_t load_bits(const km_array *array, const char *at) {
 }
 
 double km_array_at(const km_array *array, int64_t row, int64_t column) {
+    if (array->sparse)
+        return km_csr_at(array->sparse, row, column);
     union {
         uint64_t bits;
         double as_double;
@@ -124,6 +128,8 @@ bool km_read_array(const km_reader *reader, const km_array *array) {
     for (int64_t i = 0; table->weights && i < table->n; i++)
         table->weights[i] = km_array_at(array, table->first_row + i, source->weight_pick);
 
+    if (array->sparse && reader->options->keeps_sparse)
+        return km_take_sparse_rows(reader, array->sparse);
     if (reader->options->drop_missing && array->kind == 'f') /* only floats can be NaN */
         return convert(reader, array) && km_drop_missing_rows(reader);
     return map_in_place(table, array) || convert(reader, array);

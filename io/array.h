@@ -12,6 +12,7 @@ typedef struct km_array {
     char kind;                     /* NumPy's: 'f', 'i', 'u' or 'b' */
     int size;                      /* bytes of an element */
     bool big_endian;
+    const km_csr *sparse; /* in place of `bytes` and the steps, or NULL */
 } km_array;
 
 /* The library's type for the elements: their own, or else float64. */

@@ -18,7 +18,7 @@ typedef struct feature {
 
 /* The rows, and the range of their indices. Files count from 1, unless they hold a 0. */
 typedef struct extent {
-    int64_t rows, passed, first, last;
+    int64_t rows, entries, passed, first, last;
 } extent;
 
 static km_cursor top_of(const km_file *file) {
@@ -75,14 +75,16 @@ bool km_starts_as_libsvm(const km_file *file) {
     return good > bad;
 }
 
-/* Measures the rows, or with `values` fills them in. */
-static bool walk(const km_reader *reader, extent *size, double *values) {
+/* Measures the rows, or adds them to `rows`. A file that has changed meanwhile gets cut short. */
+static bool walk(const km_reader *reader, extent *size, km_csr *rows) {
     const km_file *file = &reader->table->source->file;
-    int64_t width = size->last - size->first + 1, row = 0;
+    int64_t row = 0, entries = 0;
     for (km_cursor cursor = top_of(file); cursor.at < file->bytes + file->size;) {
         int64_t line = cursor.line;
         km_span pairs;
         bool is_row = take_pairs(&cursor, file, &pairs);
+        if (rows && is_row && row < size->rows)
+            km_csr_add_row(rows);
         for (feature last = {-1, 0}, next; is_row && km_has_more(&pairs); last = next) {
             km_span pair = km_take_token(&pairs);
             if (!parse_pair(pair, &next) || isinf(next.value) || next.index <= last.index)
@@ -90,15 +92,20 @@ static bool walk(const km_reader *reader, extent *size, double *values) {
                                  ", line %" PRId64 ": \"%.*s\" is not a rising index, a colon and "
                                  "a finite number, as libsvm's format has it",
                                  line, KM_SHOW(&pair));
-            size->first = next.index < size->first ? next.index : size->first;
-            size->last = next.index > size->last ? next.index : size->last;
-            if (values && next.index - size->first < width && row < size->rows)
-                values[row * width + next.index - size->first] = next.value;
+            if (!rows) {
+                size->first = KM_MIN(next.index, size->first);
+                size->last = KM_MAX(next.index, size->last);
+            } else if (row < size->rows && entries < size->entries && next.index >= size->first &&
+                       next.index <= size->last) {
+                km_csr_add_entry(rows, next.index - size->first, next.value);
+            }
+            entries++;
         }
         row += is_row;
         size->passed = line - row;
     }
-    size->rows = values ? size->rows : row;
+    size->rows = rows ? rows->n : row;
+    size->entries = entries;
     return true;
 }
 
@@ -136,15 +143,13 @@ bool km_read_libsvm(const km_reader *reader) {
         return KM_REFUSE(reader, " has no pairs of index:value");
     if (!name_features(reader, &size))
         return false;
-    double *values = table->source->decoded =
-        calloc((size_t)(size.rows * table->width), sizeof *values);
-    if (!values)
-        return KM_REFUSE(
-            reader, " is too large for memory as %" PRId64 " dense points of %" PRId64 " features",
-            size.rows, table->width);
+    km_csr *rows = &table->source->file_rows;
+    if (!km_csr_open(rows, KM_FLOAT64, size.rows, size.entries))
+        return km_out_of_memory(reader);
+    if (!walk(reader, &size, rows))
+        return false;
     km_array array = {
-        (const char *)values, size.rows, table->width, 8 * table->width, 8, 'f', 8, false};
-    return walk(reader, &size, values) &&
-           km_note(reader, "read as libsvm's format, without the rows' leading labels") &&
+        .rows = size.rows, .columns = table->width, .kind = 'f', .size = 8, .sparse = rows};
+    return km_note(reader, "read as libsvm's format, without the rows' leading labels") &&
            km_note_passed(reader, size.passed, "blank or comment") && km_read_array(reader, &array);
 }

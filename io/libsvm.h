@@ -1,4 +1,4 @@
-/* The sparse text of libsvm and SVMlight, read into dense points. Private to io/. */
+/* The sparse text of libsvm and SVMlight. Private to io/. */
 #ifndef KM_IO_LIBSVM_H
 #define KM_IO_LIBSVM_H
 

@@ -41,12 +41,12 @@ typedef struct km_column {
 /* What a table keeps of its file, to name places and to write the file again. */
 typedef struct km_table_source {
     km_file file;
-    km_column *columns;   /* [width] */
-    int64_t *picks;       /* [d] the file's column for each of the table's */
-    int64_t weight_pick;  /* or -1 */
-    void *values;         /* the table's data, unless that is the file itself */
-    void *decoded;        /* the array, when the file holds it in another form */
-    struct km_text *text; /* one of these two */
+    km_column *columns;            /* [width] */
+    int64_t *picks;                /* [d] the file's column for each of the table's */
+    int64_t weight_pick;           /* or -1 */
+    void *values;                  /* the table's data, unless that is the file itself */
+    km_csr file_rows, picked_rows; /* of a sparse file, and the table's where those differ */
+    struct km_text *text;          /* one of these two */
     struct km_array *array;
 } km_table_source;
 

@@ -96,7 +96,8 @@ void km_table_free(km_table *table) {
         free(source->columns);
         free(source->picks);
         free(source->values);
-        free(source->decoded);
+        km_csr_free(&source->file_rows);
+        km_csr_free(&source->picked_rows);
         free(source->array);
         km_text_free(source->text);
         km_file_close(&source->file);

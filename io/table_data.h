@@ -2,8 +2,8 @@
 #ifndef KM_IO_TABLE_DATA_H
 #define KM_IO_TABLE_DATA_H
 
-#include "core/element.h"
 #include "io/format.h"
+#include "io/sparse.h"
 
 typedef enum km_header { KM_HEADER_AUTO = 0, KM_HEADER_YES, KM_HEADER_NO } km_header;
 
@@ -50,6 +50,7 @@ typedef struct km_table_options {
 
     bool drop_missing; /* leave out the rows with a missing value, which is otherwise an error */
     bool may_be_empty; /* a header of the `known` names, with no rows under it, gives n = 0 */
+    bool keeps_sparse; /* the rows of a libsvm file are not made dense */
     bool flags_absent; /* the program has no --drop-missing, --header and so on to suggest */
 
     int part, parts; /* with parts > 0: only that share of the rows, perhaps none */
@@ -65,6 +66,7 @@ typedef struct km_table {
     int64_t n, d;
     int64_t stride; /* elements from one row to the next; d, except in some mapped files */
     km_type type;
+    km_csr sparse;   /* in place of `data`, when its starts are not NULL */
     double *weights; /* [n], or NULL */
 
     char **names;  /* [d]; without a header, "x" and the column's number in the file */
@@ -86,12 +88,15 @@ typedef struct km_table {
 } km_table;
 
 static inline double km_table_at(const km_table *table, int64_t row, int64_t column) {
+    if (table->sparse.starts)
+        return km_csr_at(&table->sparse, row, column);
     return km_load(table->type, table->data, row * table->stride + column);
 }
 
 static inline km_points km_table_points(const km_table *table) {
     km_points points = km_points_of(table->type, table->data, table->n, table->d);
     points.stride = table->stride;
+    points = table->sparse.starts ? km_csr_points(&table->sparse, table->d) : points;
     points.weights = table->weights;
     return points;
 }

@@ -32,12 +32,23 @@ static void copy_rows(const job *whole, const int64_t *picked, km_table *copy) {
     copy->stride = copy->d;
 }
 
+static void copy_sparse_rows(const job *whole, const int64_t *picked, km_table *copy) {
+    const shards *files = &whole->files;
+    const km_csr *all = files->count > 1 ? &files->joined : &whole->table->sparse;
+    int64_t entries = 0;
+    for (int64_t i = 0; i < copy->n; i++)
+        entries += km_csr_count(all, picked[i], picked[i] + 1);
+    needed(km_csr_open(&copy->sparse, copy->type, copy->n, entries) ? copy : NULL);
+    for (int64_t i = 0; i < copy->n; i++)
+        km_csr_copy_row(&copy->sparse, all, picked[i]);
+}
+
 static void cut_down(job *part, const job *whole, int64_t count) {
     km_table *copy = allocate(1, sizeof *copy);
     *copy =
         (km_table){.d = whole->table->d, .type = whole->table->type, .path = whole->table->path};
     part->picked = pick_own(whole, count, &copy->n);
-    copy_rows(whole, part->picked, copy);
+    (whole->points.index_bytes ? copy_sparse_rows : copy_rows)(whole, part->picked, copy);
     copy->weights = whole->points.weights ? allocate(copy->n, sizeof(double)) : NULL;
     for (int64_t i = 0; copy->weights && i < copy->n; i++)
         copy->weights[i] = whole->points.weights[part->picked[i]];
@@ -56,6 +67,7 @@ bool open_excerpt(job *part, const job *whole, int64_t k) {
     part->options.centroids_only = 0;
     part->options.progress_data = part;
     int64_t count = KM_MAX(KM_MIN(MOST_VALUES / whole->table->d, MOST_ROWS), FEWEST_ROWS);
+    count = whole->points.index_bytes ? MOST_ROWS : count;
     if (count < whole->n)
         cut_down(part, whole, count);
     km_context_trim(whole->context);
@@ -70,6 +82,7 @@ void close_excerpt(job *part) {
     if (part->picked) {
         km_table *copy = part->files.tables;
         free((void *)copy->data);
+        km_csr_free(&copy->sparse);
         free(copy->weights);
         free(copy);
         free(part->picked);

@@ -174,6 +174,7 @@ bool run_predict(const settings *given, km_io_error *error) {
     reading.type = model.type;
     settings applied = *given;
     applied.library.metric = model.metric;
+    applied.standardize = model.means;
     job work;
     findings found = {0};
     bool done = job_begin(&work, &applied, &reading, error);

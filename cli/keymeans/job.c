@@ -121,6 +121,8 @@ static bool read_table(job *work, km_table_options reading) {
     reading.parts = work->options.ranks;
     reading.threads = work->options.threads ? (int)work->options.threads : -1;
     reading.progress = show_reading;
+    reading.keeps_sparse = !given->standardize && !job_is_balanced(work) &&
+                           work->options.algorithm <= KM_ALGORITHM_LLOYD;
     for (int i = 0; i < given->file_count; i++)
         if (reading.parts > 1 && strcmp(given->files[i], "-") == 0)
             return KM_IO_FAIL(work->error, "standard input reaches one rank only; name a file");

@@ -25,6 +25,37 @@ static void join_weights(shards *files) {
     }
 }
 
+static void join_rows_of(const km_table *table, km_csr *joined) {
+    for (int64_t row = 0; row < table->n; row++) {
+        if (table->sparse.starts) {
+            km_csr_copy_row(joined, &table->sparse, row);
+            continue;
+        }
+        km_csr_add_row(joined);
+        for (int64_t j = 0; j < table->d; j++)
+            km_csr_add_entry(joined, j, km_table_at(table, row, j));
+    }
+}
+
+/* The library takes sparse rows in one piece, so with one such file all are joined. */
+static bool join_sparse_rows(shards *files, km_io_error *error) {
+    const km_table *first = files->tables, *end = first + files->count;
+    int64_t entries = 0;
+    bool any = false;
+    for (const km_table *table = first; table < end; table++) {
+        any = any || table->sparse.starts;
+        entries +=
+            table->sparse.starts ? km_csr_count(&table->sparse, 0, table->n) : table->n * table->d;
+    }
+    if (files->count == 1 || !any)
+        return true;
+    if (!km_csr_open(&files->joined, first->type, files->ends[files->count - 1], entries))
+        return KM_IO_FAIL(error, "out of memory");
+    for (const km_table *table = first; table < end; table++)
+        join_rows_of(table, &files->joined);
+    return true;
+}
+
 bool read_shards(shards *files, const settings *given, km_table_options reading,
                  km_io_error *error) {
     int count = given->file_count;
@@ -48,7 +79,7 @@ bool read_shards(shards *files, const settings *given, km_table_options reading,
     }
     if (count > 1 && reading.weights)
         join_weights(files);
-    return true;
+    return join_sparse_rows(files, error);
 }
 
 void close_shards(shards *files) {
@@ -61,6 +92,7 @@ void close_shards(shards *files) {
     free(files->parts);
     free(files->ends);
     free(files->weights);
+    km_csr_free(&files->joined);
 }
 
 km_points shards_points(const shards *files) {
@@ -68,9 +100,10 @@ km_points shards_points(const shards *files) {
     if (files->count == 1)
         return km_table_points(first);
     km_points points = km_points_of(first->type, NULL, files->ends[files->count - 1], first->d);
-    points.weights = files->weights;
     points.parts = files->parts;
     points.part_count = files->count;
+    points = files->joined.starts ? km_csr_points(&files->joined, first->d) : points;
+    points.weights = files->weights;
     return points;
 }
 

@@ -12,6 +12,7 @@ typedef struct shards {
     km_table *tables; /* [count] this rank's rows of each; all have the same columns */
     km_part *parts;   /* [count] the same for the library */
     int64_t *ends;    /* [count] this rank's points through each file */
+    km_csr joined;    /* this rank's rows, when there are several sparse files */
     double *weights;  /* of all this rank's points, when there are several files */
     int64_t rows;     /* in all the files, on all ranks, the dropped ones included */
 } shards;

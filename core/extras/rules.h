@@ -20,6 +20,9 @@
 #define KM_MOST_REFINED_WORK 0x1p25
 #define KM_MOST_JOLTED_WORK 0x1p22
 
+#define KM_WIDE_D                                                                                  \
+    128 /* sparse rows with more columns get shorter breaths, and a start of their own */
+
 #define KM_PROBES 255 /* rows that the typical error is taken from */
 #define KM_FIRST_CYCLE_CHECK 16
 #define KM_BREATH_DEPTH 5 /* the most centroids that a breath adds */

@@ -58,6 +58,9 @@ static void breathe_in(lungs *l, int64_t depth, double spread) {
         l->marked[c] = false;
     }
 
+    /* In many columns, the offset's own length would outweigh every row's side of it. */
+    if (l->data->sparse)
+        spread *= fmin(KM_WIDE_D / (double)model->d, 1);
     uint64_t key = next_key(l);
     for (int64_t added = 0; added < depth; added++)
         scatter(l, take_least(l, l->k), l->k + added, KM_BREATH_OFFSET * spread, key,

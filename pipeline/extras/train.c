@@ -9,6 +9,7 @@
 #include "pipeline/extras/optimum.h"
 #include "pipeline/extras/scalable.h"
 #include "pipeline/extras/select.h"
+#include "pipeline/extras/sparse/surplus.h"
 #include "pipeline/extras/subset.h"
 #include "pipeline/score.h"
 
@@ -50,7 +51,7 @@ void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows) {
 static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia) {
     km_job *job = data->job;
     km_workspace *ws = job->ws;
-    if (km_try_optimum(data, k, best))
+    if (!data->sparse && km_try_optimum(data, k, best))
         return false;
     int64_t bytes = k * km_bytes_a_centroid(data);
     void *centroids = job->options.n_init > 1 ? km_alloc(ws, bytes) : best;
@@ -64,7 +65,8 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
         km_outcome outcome = km_try_growing(data, centroids, k);
         bool grew = outcome.run.iterations;
         if (!grew) {
-            km_choose_start(data, k, centroids, rows);
+            if (!km_try_surplus(data, k, centroids))
+                km_choose_start(data, k, centroids, rows);
             outcome = km_lloyd(data, centroids, k, &rule);
         }
         bool leads = job->restart == 0 || km_exact_compare(&outcome.inertia, &least_unrefined) < 0;

@@ -12,6 +12,7 @@ from ._values import Array, center_type, to_host
 Path: TypeAlias = str | os.PathLike[str]
 
 # The tool passes a name's bytes through, so one that is not UTF-8 must survive a load and a save.
+MOST_COLUMNS = 1 << 20  # sparse points may have more
 TEXT = ("utf-8", "surrogateescape")
 
 
@@ -91,6 +92,8 @@ def read(path: Path) -> Model:
 def write(path: Path, model: Model) -> None:
     scaling = model.scaling
     centers = scaling.standardized(model.centers) if scaling else to_host(model.centers)
+    if centers.shape[-1] > MOST_COLUMNS:
+        raise ValueError(f"A model file holds up to {MOST_COLUMNS} features. Pickle this one.")
     if model.names and len(model.names) != centers.shape[-1]:
         raise ValueError("feature_names_in_ does not match cluster_centers_.")
     if model.pieces and len(model.pieces.weights) != len(centers):

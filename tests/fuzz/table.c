@@ -77,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 3)
         return 0;
     km_table_options options = options_from(data[size - 2], data[size - 1]);
+    options.keeps_sparse = size % 2;
     /* A copy of the exact size, so that ASan sees a read past the end. */
     void *bytes = malloc(size - 2);
     REQUIRE(bytes);

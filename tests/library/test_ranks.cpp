@@ -170,6 +170,21 @@ ENGINES_CASE("queries on sparse rows, longer than a block of terms", "[splits][s
         compare(engines, p, what);
 }
 
+ENGINES_CASE("the default start of wide sparse rows", "[splits][sparse]") {
+    problem p = {1000, 2000, 3};
+    generator random(1);
+    p.rows =
+        table(p.n, p.d, [&](auto, int64_t j) { return random.below(j + 1) ? 0 : random.normal(); });
+    p.sparse = true, p.options.tol = KM_TOL_AUTO;
+    compare_as(KM_FLOAT64, engines, p);
+    problem plain = p;
+    plain.options.algorithm = KM_ALGORITHM_LLOYD;
+    CHECK(run(plain, KM_FLOAT64, call::fit, seq).values !=
+          run(p, KM_FLOAT64, call::fit, seq).values);
+    p.options.metric = KM_METRIC_COSINE;
+    compare_ranks<float>(engines, weighted(p), {400, 0, 600});
+}
+
 TEST_CASE("ranks share a sparse row's fault, and must all be sparse", "[splits][sparse]") {
     std::vector<problem> parts = parts_of(thinned(noise(40, 6, 2)), {20, 20});
     parts[1].rows[3 * 6 + 4] = INFINITY;

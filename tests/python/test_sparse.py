@@ -8,6 +8,7 @@ import pytest
 from problems import answers, assert_same_answers, assert_same_bits, assert_same_fit, peak_bytes
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.preprocessing import normalize
 
 from keymeans import BatchedKMeans, KMeans, MiniBatchKMeans, kmeans_plusplus
 
@@ -129,6 +130,38 @@ def test_seeding_callables_pieces_and_mixed_types():
     assert_same_bits(ours.predict(X), dense.predict(X.toarray()))
 
 
+def texts(n=4000, d=2000):
+    """TF-IDF-like rows of unit length whose columns follow Zipf's law. A few are empty."""
+    random = np.random.default_rng(0)
+    columns = np.minimum(random.zipf(1.2, (n, 8)), random.integers(1, d, (n, 8))).ravel()
+    X = sparse.csr_array((np.log1p(columns), (np.arange(8 * n) // 8, columns)), (n, d))
+    return normalize(sparse.diags_array(np.arange(n) % 200 > 0, dtype=float) @ X)
+
+
+def test_the_default_start_of_wide_rows_beats_kmeans_plusplus():
+    X = texts()
+    ours, plain = (
+        [fit(X, n_clusters=20, random_state=seed, algorithm=name).inertia_ for seed in range(4)]
+        for name in ("auto", "lloyd")
+    )
+    assert max(ours) < np.median(plain)
+
+
+def test_that_start_loses_no_cluster_that_stands_apart():
+    random, truth = np.random.default_rng(0), np.arange(4000) % 25
+    noise = sparse.random_array((4000, 500), density=0.01, rng=random)
+    X = noise + sparse.csr_array((np.full(4000, 9.0), (np.arange(4000), truth)), noise.shape)
+    for seed in range(4):
+        labels = fit(X, n_clusters=25, random_state=seed).labels_
+        assert len(set(zip(labels, truth, strict=True))) == 25
+
+
+def test_refinement_helps_wide_rows():
+    X = texts()
+    plain, refined = (fit(X, n_clusters=12, algorithm="lloyd", refine=on) for on in (False, True))
+    assert refined.inertia_ < plain.inertia_ * 0.998
+
+
 def test_rows_with_nothing_stored():
     X = sparse.vstack([documents(50), sparse.csr_array((20, 90))], "csr")
     assert_same_bits(fit(X).cluster_centers_, fit(X.toarray()).cluster_centers_)
@@ -137,7 +170,7 @@ def test_rows_with_nothing_stored():
         fit(X, metric="cosine")
 
 
-def test_wide_rows_are_never_made_dense():
+def test_wide_rows_are_never_made_dense(tmp_path):
     n, d = 20_000, 1 << 21  # 168 GB as a dense array
     columns = np.arange(n) % 2 * (d - 1)
     X = sparse.csr_array((np.ones(n, np.float32), columns, np.arange(n + 1)), (n, d))
@@ -145,6 +178,8 @@ def test_wide_rows_are_never_made_dense():
     assert peak_bytes(lambda: model.fit(X)) < 3 * d * 4
     assert model.inertia_ == 0
     assert model.labels_[0] != model.labels_[1]
+    with pytest.raises(ValueError, match="holds up to 1048576 features"):
+        model.save(tmp_path / "model")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import io
 import os
+import re
 
 import numpy as np
 import pytest
@@ -83,6 +84,61 @@ def test_libsvm(tool):
     assert 'line 2: "2:x"' in tool.refusal("0 1:1 2:1\n0 1:1 2:x\n")
     assert "limit" in tool.refusal("0 99999999999:1\n")
     assert tool.points("3 12:30\n4 13:45\n") == [[3], [4]]
+
+
+def write_both(folder, n=60, d=12):
+    """The same seeded rows as x.svm and x.csv. Returns the lines of the first."""
+    random = np.random.default_rng(0)
+    rows = random.integers(1, 99, (n, d)) / 8 * (random.random((n, d)) < 0.3)
+    rows[:, -1] += 1
+    lines = ["0" + "".join(f" {j + 1}:{v}" for j, v in enumerate(row) if v) + "\n" for row in rows]
+    (folder / "x.svm").write_text("".join(lines))
+    names = ",".join(f"f{j + 1}" for j in range(d))
+    np.savetxt(folder / "x.csv", rows, delimiter=",", header=names, comments="")
+    return lines
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-k 4",
+        "",
+        "-k 4 --metric cosine --float32",
+        "-k 4 --columns f9,f2,f5 --weights f12",
+        "-k 4 --standardize",
+        "-k 4 --max-size 16",
+    ],
+)
+def test_sparse_rows_give_the_dense_tables_labels_and_model(tool, tmp_path, options):
+    write_both(tmp_path)
+    for name in ("svm", "csv"):
+        tool.run(f"fit x.{name} {options} --labels {name}.txt --model {name}.model")
+        tool.run(f"predict x.{name} --model {name}.model --labels {name}.new")
+    for ending in ("txt", "new"):
+        assert (tmp_path / f"svm.{ending}").read_text() == (tmp_path / f"csv.{ending}").read_text()
+    ours, dense = ((tmp_path / f"{name}.model").read_text() for name in ("svm", "csv"))
+    assert re.findall("(?m)^[^#].*", ours) == re.findall("(?m)^[^#].*", dense) != []
+
+
+def test_sparse_shards_and_missing_values(tool, tmp_path):
+    lines = write_both(tmp_path)
+    (tmp_path / "a.svm").write_text("".join(lines[:25]))
+    (tmp_path / "b.svm").write_text("".join(lines[25:]) + "0 3:nan 12:1\n")
+    whole = tool.json("fit x.svm -k 4")["inertia"]
+    assert tool.json("fit a.svm b.svm -k 4 --drop-missing")["inertia"] == whole
+    assert 'b.svm, row 36, column 3 ("f3"): NaN' in tool.error("fit a.svm b.svm -k 4")
+    assert (
+        tool.json("fit x.svm x.csv -k 4")["inertia"] == tool.json("fit x.svm x.svm -k 4")["inertia"]
+    )
+
+
+def test_a_wide_libsvm_file_is_never_made_dense(tool, tmp_path):
+    lines = (f"1 {1 + i % 2}:4 {3 + i * 9}:0.5\n" for i in range(30_000))  # 65 GB if dense
+    (tmp_path / "wide.svm").write_text("".join(lines))
+    tool.run("fit wide.svm -k 2 --labels labels.txt --report report.html")
+    labels = np.loadtxt(tmp_path / "labels.txt")
+    assert (labels[2:] == labels[:-2]).all()
+    assert labels[0] != labels[1]
 
 
 ARFF = """% Iris, in part

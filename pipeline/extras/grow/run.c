@@ -5,15 +5,17 @@
 #include "pipeline/extras/grow/grow.h"
 #include "pipeline/extras/grow/schedule.h"
 #include "pipeline/extras/select.h"
+#include "pipeline/extras/sparse/surplus.h"
 #include "pipeline/score.h"
 
 enum { MOST_REFILLS = 8 };
 
 static bool grows(const km_data *data, int64_t k) {
-    return km_grows(&data->job->options, data->total, data->points.d, k);
+    return !data->sparse && km_grows(&data->job->options, data->total, data->points.d, k);
 }
 
 km_needs km_needs_with_growing(const km_data *data, int64_t k, km_needs engine) {
+    engine.fixed += km_surplus_bytes(data, k);
     if (!k || !grows(data, k))
         return engine;
     km_needs own = km_growing_needs(data, k);

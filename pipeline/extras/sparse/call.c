@@ -48,7 +48,6 @@ void km_place_sparse_job(km_job *job, km_cuda **gpu, const km_call *call, double
         km_fail(job->ws, KM_ERROR_ARGUMENT, "%s needs dense rows, and these are sparse", obstacle);
         return;
     }
-    job->options.algorithm = KM_ALGORITHM_LLOYD;
 
     /* As much work as dense rows of this length: the entries, and a row's share of the k * d. */
     km_points alike = call->request.points;
