@@ -79,7 +79,7 @@ static void judge(k_choice *made) {
     made->clarity = "clear";
     if (best < WEAK_BELOW) {
         made->clarity = "weak";
-        meaning = "the rows fall into no distinct groups, so choose -k by your needs";
+        meaning = "at every k, rows lie not much nearer to their own cluster than to the next";
     } else if (is_close) {
         made->clarity = "close";
         meaning = "another k serves about as well";

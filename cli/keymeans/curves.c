@@ -11,7 +11,7 @@ enum { SILHOUETTE_ROWS = 2000, PANEL_WIDTH = 460, PANEL_HEIGHT = 380 };
 curves *begin_curves(const job *work) {
     curves *found = allocate(1, sizeof *found);
     found->best = -1;
-    found->rows = take_sample(work, SILHOUETTE_ROWS);
+    found->rows = take_sketch(work, SILHOUETTE_ROWS);
     found->distances = pair_distances(&found->rows);
     return found;
 }

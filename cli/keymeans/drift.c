@@ -21,13 +21,15 @@ static int by_value(const void *one, const void *other) {
 }
 
 static spread take_spread(const job *work) {
-    sample rows = take_sample(work, SAMPLE_ROWS);
+    sample rows = take_sketch(work, SAMPLE_ROWS);
     label_sample(work, &rows);
+    double *centroids = sketch_centroids(work, &rows);
     spread found = {rows, allocate(rows.n, sizeof(double)), allocate(rows.n, sizeof(double))};
     for (int64_t i = 0; i < rows.n; i++)
         found.sorted[i] = found.distances[i] = sqrt(squared_distance(
-            rows.values + i * rows.d, work->model.centroids + rows.labels[i] * rows.d, rows.d));
+            rows.values + i * rows.d, centroids + rows.labels[i] * rows.d, rows.d));
     qsort(found.sorted, (size_t)rows.n, sizeof(double), by_value);
+    free(centroids);
     return found;
 }
 
@@ -107,7 +109,7 @@ drift measure_drift(const job *work) {
             "rows did, so the model may not suit them",
             100 * seen.far_share);
     }
-    if (seen.warned && work->model.metric == KM_METRIC_EUCLIDEAN)
+    if (seen.warned && work->model.metric == KM_METRIC_EUCLIDEAN && found.rows.d == work->model.d)
         blame_column(work, &found, limit);
     free_spread(&found);
     return seen;

@@ -38,11 +38,12 @@ static double own_units(const km_saved_model *model, const double *point, int64_
 
 static void place_marks(picture *plot, const sample *rows, const components *found) {
     const km_saved_model *model = &plot->work->model;
+    double *centroids = sketch_centroids(plot->work, rows);
     random_state random = random_from(0);
     for (int64_t i = 0; i < plot->n + plot->k; i++) {
         bool is_point = i < plot->n;
         const double *point = is_point ? rows->values + plot->members[i].index * rows->d
-                                       : model->centroids + (i - plot->n) * rows->d;
+                                       : centroids + (i - plot->n) * rows->d;
         plot->x[i] = rows->d > 2 ? project(found, 0, point) : own_units(model, point, 0);
         if (rows->d > 1)
             plot->y[i] = rows->d > 2 ? project(found, 1, point) : own_units(model, point, 1);
@@ -50,11 +51,12 @@ static void place_marks(picture *plot, const sample *rows, const components *fou
             plot->y[i] = is_point ? plot->members[i].label + 0.6 * (erand48(random.words) - 0.5)
                                   : (double)(i - plot->n);
     }
+    free(centroids);
 }
 
 picture *make_picture(const job *work) {
     const km_saved_model *model = &work->model;
-    sample rows = take_sample(work, MOST_POINTS);
+    sample rows = take_sketch(work, MOST_POINTS);
     label_sample(work, &rows);
     picture *plot = allocate(1, sizeof *plot);
     plot->work = work;

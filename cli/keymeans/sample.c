@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/keymeans/ranks.h"
+#include "core/random.h"
 
-enum { MOST_VALUES = 1 << 21, FEWEST_ROWS = 16 };
+enum { MOST_VALUES = 1 << 21, FEWEST_ROWS = 16, FOLDED_COLUMNS = 512 };
 
 random_state random_from(uint64_t seed) {
     uint64_t bits = (seed + 1) * UINT64_C(0x9e3779b97f4a7c15); /* sets near seeds far apart */
@@ -26,6 +28,27 @@ void copy_as_clustered(const job *work, int64_t row, double *values) {
         values[j] /= length;
 }
 
+/* A hash gives each column its place and its sign. */
+static void fold_in(double *folded, int64_t column, double value) {
+    uint64_t hash = km_mix(0, (uint64_t)column);
+    folded[hash % FOLDED_COLUMNS] += hash >> 63 ? -value : value;
+}
+
+/* Sparse rows are never standardised. A shard among them may be dense. */
+static void fold_row(const job *work, int64_t row, double *folded) {
+    const km_table *table = shard_of(&work->files, &row);
+    const km_csr *sparse = table->sparse.starts ? &table->sparse : NULL;
+    double length = 0;
+    for (int64_t e = 0; e < (sparse ? km_csr_count(sparse, row, row + 1) : table->d); e++) {
+        int64_t column = sparse ? sparse->columns[sparse->starts[row] + e] : e;
+        double value = km_table_at(table, row, column);
+        fold_in(folded, column, value);
+        length = hypot(length, value);
+    }
+    for (int j = 0; work->model.metric == KM_METRIC_COSINE && length > 0 && j < FOLDED_COLUMNS; j++)
+        folded[j] /= length;
+}
+
 double squared_distance(const double *a, const double *b, int64_t d) {
     double sum = 0;
     for (int64_t j = 0; j < d; j++)
@@ -44,8 +67,8 @@ int64_t *spread_rows(const job *work, int64_t count) {
     return rows;
 }
 
-sample take_sample(const job *work, int64_t most) {
-    sample rows = {.n = MOST_VALUES / work->table->d + FEWEST_ROWS, .d = work->table->d};
+static sample take(const job *work, int64_t most, int64_t d) {
+    sample rows = {.n = MOST_VALUES / d + FEWEST_ROWS, .d = d};
     rows.n = rows.n < most ? rows.n : most;
     rows.n = rows.n < work->n ? rows.n : work->n;
     rows.rows = spread_rows(work, rows.n);
@@ -53,9 +76,30 @@ sample take_sample(const job *work, int64_t most) {
     rows.labels = allocate(rows.n, sizeof *rows.labels);
     for (int64_t i = 0; i < rows.n; i++)
         if (job_holds(work, rows.rows[i]))
-            copy_as_clustered(work, rows.rows[i] - work->first, rows.values + i * rows.d);
+            (d < work->table->d ? fold_row : copy_as_clustered)(work, rows.rows[i] - work->first,
+                                                                rows.values + i * rows.d);
     ranks_merge(&work->options, rows.values, (size_t)(rows.n * rows.d) * sizeof *rows.values);
     return rows;
+}
+
+sample take_sample(const job *work, int64_t most) {
+    return take(work, most, work->table->d);
+}
+
+sample take_sketch(const job *work, int64_t most) {
+    bool folds = work->points.index_bytes && work->table->d > 2 * FOLDED_COLUMNS;
+    return take(work, most, folds ? FOLDED_COLUMNS : work->table->d);
+}
+
+double *sketch_centroids(const job *work, const sample *rows) {
+    const km_saved_model *model = &work->model;
+    double *centroids = allocate(model->k * rows->d, sizeof *centroids);
+    if (rows->d == model->d)
+        return memcpy(centroids, model->centroids, (size_t)(model->k * model->d) * sizeof(double));
+    for (int64_t c = 0; c < model->k; c++)
+        for (int64_t j = 0; j < model->d; j++)
+            fold_in(centroids + c * rows->d, j, model->centroids[c * model->d + j]);
+    return centroids;
 }
 
 void label_sample(const job *work, sample *rows) {

@@ -22,6 +22,14 @@ double squared_distance(const double *a, const double *b, int64_t d);
 
 /* All the rows when there are no more than `most`, and fewer of very wide ones. */
 sample take_sample(const job *work, int64_t most);
+
+/* The same, but the columns of wide sparse rows are folded into a few hundred, which keeps
+ * distances to within a few percent and leaves room for thousands of rows. */
+sample take_sketch(const job *work, int64_t most);
+
+/* [k][rows->d] the model's centroids where the rows are, to be freed. */
+double *sketch_centroids(const job *work, const sample *rows);
+
 void label_sample(const job *work, sample *rows);
 void free_sample(sample *rows);
 

@@ -160,9 +160,10 @@ def test_predict_refuses_what_does_not_match(tool):
 
 
 def everything(tool, options):
-    summary = tool.run("fit t.npy -k 7 --json --labels l --model m --plot p.svg", options)
+    fit = "fit t.npy -k 7 --json --labels l --model m --plot p.svg --report r.html"
+    summary = tool.run(fit, options)
     predicted = tool.run("predict t.npy --model m --json", options)
-    return summary, predicted, tool.read("l"), tool.read("m"), tool.read("p.svg")
+    return summary, predicted, *map(tool.read, ["l", "m", "p.svg", "r.html"])
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,30 @@ def test_a_large_table_in_shards_on_any_engine(tool):
         assert int(row) + 777 * (name == "b.npy") == int(whole[0][1])
 
 
+def test_wide_sparse_rows(tool):
+    random = np.random.default_rng(0)
+
+    def documents(name, n, scale):
+        with (tool.folder / name).open("w") as file:
+            for i in range(n):
+                topic = 10 * (i % 3) + np.arange(1, 6)
+                terms = [*topic, *np.unique(random.integers(100, 20000, 5))]
+                print(0, *(f"{term}:{scale}" for term in terms), "20000:0", file=file)
+
+    documents("t.svm", 300, 1)
+    summary = tool.run("fit t.svm -k 2..4 --model m --report r.html")
+    # Rows of one topic are the root of 10 apart, and those of two the root of 20.
+    assert b"Chose k = 3 from 2 to 4. Its silhouette is 0.29" in summary
+    assert re.search(rb"- f21 +very high: 1 against 0.333 overall", summary)
+    page = tool.read("r.html")
+    assert stabilities(page) == [1] * 3 and b"k = 3, 300 points<" in page
+    for scale in (1, 9):
+        documents("new.svm", 60, scale)
+        drift = tool.json("predict new.svm --model m")["drift"]
+        assert drift["fitted_median"] == pytest.approx(5**0.5, rel=0.03)
+        assert drift["warned"] == (scale > 1)
+
+
 @pytest.mark.parametrize(
     ("points", "options"),
     [
