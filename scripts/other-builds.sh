@@ -24,7 +24,7 @@ check() {
     export OMP_WAIT_POLICY=passive
     "$python" tests/cpu/same_bits.py "$native/bin" "$folder/bin" "$@"
     "$@" "$folder/bin/test-cases" '~[gpu]'
-    "$@" "$folder/bin/test-cpu"
+    "$@" "$folder/bin/test-cpu" ${1:+'~[fork]'} # qemu 7 crashes at a thread in a forked child
 }
 
 zig_as() {
@@ -32,6 +32,14 @@ zig_as() {
     printf '#!/bin/sh\nexec "%s" -m ziglang %s "$@"\n' "$python" "$2" >"$folder/$1"
     chmod +x "$folder/$1"
     realpath "$folder/$1"
+}
+
+# Zig describes libSystem to the linker, but not this other library of macOS.
+declare_iconv() {
+    mkdir -p "$folder"
+    printf '%s\n' '--- !tapi-tbd' 'tbd-version: 4' 'targets: [ arm64-macos ]' \
+        'install-name: /usr/lib/libiconv.2.dylib' 'exports:' '  - targets: [ arm64-macos ]' \
+        '    symbols: [ _iconv, _iconv_close, _iconv_open ]' '...' >"$folder/libiconv.tbd"
 }
 
 (($#)) || set -- serial clang aarch64 macos
@@ -55,10 +63,12 @@ for kind in "$@"; do
         ;;
     macos)
         target="-target aarch64-macos.26.0" # the first whose from_chars reads floats
+        declare_iconv
         PKG_CONFIG_LIBDIR=$folder CC=$(zig_as cc "cc $target") CXX=$(zig_as c++ "c++ $target") \
             build "kmeans keymeans_cli keymeans" -DKEYMEANS_OPENMP=OFF \
             -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 \
             -DCMAKE_AR="$(zig_as ar ar)" -DCMAKE_RANLIB="$(zig_as ranlib ranlib)" \
+            -DCMAKE_EXE_LINKER_FLAGS="-L$(realpath "$folder")" \
             -DCMAKE_INSTALL_NAME_TOOL=true -DCMAKE_FIND_ROOT_PATH="$folder" \
             -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY
         ;;

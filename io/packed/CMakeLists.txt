@@ -1,7 +1,7 @@
 # gzip, encodings, xlsx, Parquet and pictures, for the keymeans tool alone.
 add_library(km_io_packed STATIC convert.c exif.c gzip.c image.c pack.c unpack.c)
 target_compile_definitions(km_io_packed PRIVATE _GNU_SOURCE)
-target_link_libraries(km_io_packed PUBLIC km_io)
+target_link_libraries(km_io_packed PUBLIC km_io PRIVATE $<$<PLATFORM_ID:Darwin>:iconv>)
 
 find_package(ZLIB QUIET)
 if(ZLIB_FOUND)

@@ -74,7 +74,7 @@ TEST_CASE("teams nest, and serve several callers at once", "[team]") {
     CHECK(right == 800);
 }
 
-TEST_CASE("helpers do not inherit the caller's rounding", "[team]") {
+TEST_CASE("helpers do not inherit the caller's rounding", "[team][fork]") {
     CHECK(holds_in_a_child([] {
         std::atomic<int> nearest{0};
         std::fesetround(FE_UPWARD);
@@ -83,7 +83,7 @@ TEST_CASE("helpers do not inherit the caller's rounding", "[team]") {
     }));
 }
 
-TEST_CASE("a forked child starts helpers of its own", "[team]") {
+TEST_CASE("a forked child starts helpers of its own", "[team][fork]") {
     CHECK(all_take_part(3));
     CHECK(holds_in_a_child([] { return all_take_part(3); }));
     CHECK(all_take_part(3));

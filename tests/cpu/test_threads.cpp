@@ -114,7 +114,7 @@ TEST_CASE("the default follows OpenMP's setting, as pools of workers expect", "[
     }));
 }
 
-TEST_CASE("a fit goes on without the threads that cannot be had", "[threads]") {
+TEST_CASE("a fit goes on without the threads that cannot be had", "[threads][fork]") {
     bool right = false;
     std::thread([&] { right = fits_right_with_no_threads(); }).join(); // OpenMP has no pool there
     CHECK(right);
@@ -127,13 +127,13 @@ TEST_CASE("a fit goes on without the threads that cannot be had", "[threads]") {
     }));
 }
 
-TEST_CASE("a forked child fits, whenever the library was loaded", "[threads]") {
+TEST_CASE("a forked child fits, whenever the library was loaded", "[threads][fork]") {
     CHECK(fits_right(3));
     CHECK(holds_in_a_child([] { return fits_right(3); }));
     CHECK(holds_in_a_child(loaded_library_fits_right));
 }
 
-TEST_CASE("no helper outlives the library", "[threads]") {
+TEST_CASE("no helper outlives the library", "[threads][fork]") {
     CHECK(holds_in_a_child([] {
         const auto threads = [] {
             return std::distance(fs::directory_iterator("/proc/self/task"), {});
