@@ -28,7 +28,7 @@ endmacro()
 km_add_cpu_part(km_cpu
   balance.c build.c clusters.c cpu.c select.c share.c tally.c
   grow/group.c reader/repeats.c seeding/mirror.c seeding/spans.c
-  sparse/loop.c sparse/supports.c)
+  sparse/loop.c sparse/memory.c sparse/supports.c)
 km_add_cpu_build(portable 4)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

@@ -15,6 +15,9 @@ void km_cpu_fused_stages(km_stages *stages);
 /* Puts its faster ones into a table that km_sparse_stages has filled. */
 void km_cpu_sparse_stages(km_stages *stages);
 
+/* The host as a device for those stages: it clears and copies large arrays on many threads. */
+void km_cpu_sparse_device(km_device_ops *device);
+
 #ifdef __cplusplus
 }
 #endif

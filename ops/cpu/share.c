@@ -72,11 +72,14 @@ void km_cpu_merge(const turn *own, km_exact *total, const km_exact *part) {
     km_cpu_unlock(own);
 }
 
-char *km_cpu_try_alloc_large(km_workspace *ws, int64_t bytes) {
+char *km_cpu_in_huge_pages(char *memory, int64_t bytes) {
     enum { HUGE_PAGE = 2 << 20 };
-    char *memory = km_try_alloc(ws, bytes);
     int64_t head = (int64_t)(-(uintptr_t)memory % HUGE_PAGE), pages = (bytes - head) / HUGE_PAGE;
     if (memory && pages > 0)
         madvise(memory + head, (size_t)pages * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
+}
+
+char *km_cpu_try_alloc_large(km_workspace *ws, int64_t bytes) {
+    return km_cpu_in_huge_pages(km_try_alloc(ws, bytes), bytes);
 }

@@ -61,5 +61,6 @@ KM_FN void *part_of(per_thread block, int member) {
 
 /* km_try_alloc in huge pages, since faulting in small ones costs several passes over them. */
 char *km_cpu_try_alloc_large(km_workspace *ws, int64_t bytes);
+char *km_cpu_in_huge_pages(char *memory, int64_t bytes); /* for memory that is new, or null */
 
 #endif

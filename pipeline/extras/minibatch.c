@@ -62,7 +62,7 @@ static void take_best_start(km_data *data, int64_t k, void *best) {
     int64_t *rows = km_alloc_host(job->ws, k * (int64_t)sizeof *rows);
     km_exact least;
     for (job->restart = 0; job->restart < job->options.n_init && km_ok(job->ws); job->restart++) {
-        km_choose_start(data, k, centroids, rows);
+        km_start_training(data, k, centroids, rows);
         if (centroids == best)
             break;
         km_exact inertia = km_score(data, centroids, k);

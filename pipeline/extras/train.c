@@ -47,6 +47,11 @@ void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows) {
     km_lap(job, &job->report->seed_ms);
 }
 
+void km_start_training(km_data *data, int64_t k, void *centroids, int64_t *rows) {
+    if (!km_try_surplus(data, k, centroids))
+        km_choose_start(data, k, centroids, rows);
+}
+
 /* Returns true when the data's labels and `inertia` are those of `best` already. */
 static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia) {
     km_job *job = data->job;
@@ -65,8 +70,7 @@ static bool run_restarts(km_data *data, int64_t k, void *best, km_exact *inertia
         km_outcome outcome = km_try_growing(data, centroids, k);
         bool grew = outcome.run.iterations;
         if (!grew) {
-            if (!km_try_surplus(data, k, centroids))
-                km_choose_start(data, k, centroids, rows);
+            km_start_training(data, k, centroids, rows);
             outcome = km_lloyd(data, centroids, k, &rule);
         }
         bool leads = job->restart == 0 || km_exact_compare(&outcome.inertia, &least_unrefined) < 0;

@@ -16,6 +16,9 @@ bool km_has_enough_points(km_data *data, int64_t k);
  * host. */
 void km_choose_start(km_data *data, int64_t k, void *centroids, int64_t *rows);
 
+/* The same, or for many wide sparse rows a better one, for which `rows` are only room. */
+void km_start_training(km_data *data, int64_t k, void *centroids, int64_t *rows);
+
 /* Leaves the best centroids in `best`, the data's labels and `nearest` for them, and returns their
  * inertia. */
 km_exact km_train(km_data *data, int64_t k, void *best);

@@ -158,7 +158,7 @@ ENGINES_CASE("sparse rows whole, in chunks and on ranks", "[splits][sparse]") {
     for (problem p : sparse_problems(600, 21)) {
         compare(engines, p);
         compare_ranks<float>(engines, p, {7, 0, 300, 293});
-        p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 16 << 10 : 100 << 10;
+        p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 16 << 10 : 400 << 10;
         compare_as(KM_FLOAT64, engines, p);
     }
 }
@@ -166,8 +166,14 @@ ENGINES_CASE("sparse rows whole, in chunks and on ranks", "[splits][sparse]") {
 ENGINES_CASE("queries on sparse rows, longer than a block of terms", "[splits][sparse]") {
     problem p = weighted(started(thinned(noise(1100, 530, 9))));
     p.m = 3;
-    for (call what : {call::predict, call::distances, call::nearest, call::fit})
-        compare(engines, p, what);
+    for (call what : {call::predict, call::distances, call::nearest, call::fit}) {
+        p.options.memory_limit = 0;
+        compare_as(KM_FLOAT32, engines, p, what);
+        p.options.memory_limit = 3 << 19;
+        compare_as(KM_FLOAT64, engines, p, what);
+    }
+    const km_report report = run(p, KM_FLOAT64, call::fit, engines[0]).report;
+    CHECK((report.streamed_rows > 0) == (report.device == KM_DEVICE_CUDA));
 }
 
 ENGINES_CASE("the default start of wide sparse rows", "[splits][sparse]") {

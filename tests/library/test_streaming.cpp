@@ -99,10 +99,15 @@ TEST_CASE("predict, distances and the nearest few stream too", "[splits]") {
 }
 
 TEST_CASE("sparse rows of uneven lengths stream within the limit", "[splits][sparse]") {
-    for (const problem &p : sparse_problems(4000, 24))
-        for (int64_t limit : {150 << 10, 350 << 10})
-            CHECK(compare_streamed({cpu_engines()[0]}, p, limit, call::fit) >
-                  -p.n * p.d * int64_t{sizeof(float)} + limit);
+    for (problem p : sparse_problems(2500, 24)) {
+        const outcome expected = run(p, KM_FLOAT32, call::fit, cpu_engines()[0]);
+        p.options.memory_limit = 200 << 10;
+        mock_device device;
+        const outcome found = run_on(device, p, call::fit, cpu_engines()[0]);
+        expect_same(found, expected, p, KM_FLOAT32, call::fit, "fused");
+        CHECK(found.report.streamed_rows > 0);
+        CHECK(device.peak <= p.options.memory_limit);
+    }
 }
 
 TEST_CASE("points stream when the device is too small, with no limit set", "[splits]") {

@@ -177,6 +177,7 @@ def test_wide_rows_are_never_made_dense(tmp_path):
     model = KMeans(2, random_state=0)
     assert peak_bytes(lambda: model.fit(X)) < 3 * d * 4
     assert model.inertia_ == 0
+    assert (model.transform(X) == np.sqrt(np.float32(2)) * (model.labels_[:, None] != [0, 1])).all()
     assert model.labels_[0] != model.labels_[1]
     with pytest.raises(ValueError, match="holds up to 1048576 features"):
         model.save(tmp_path / "model")

@@ -1,4 +1,4 @@
-/* The distance from a sparse row to a centroid (rule 13 of docs/numerics.md), at a cost that
+/* The distance from a sparse row to a centroid (rule 14 of docs/numerics.md), at a cost that
  * follows the row's entries. */
 #ifndef KM_CORE_EXTRAS_SPARSE_DISTANCE_H
 #define KM_CORE_EXTRAS_SPARSE_DISTANCE_H

@@ -7,6 +7,7 @@
 #include "core/queries.h"
 
 #define KM_BLOCK_TERMS 512 /* that one item adds to an exact sum */
+#define KM_BAND_ROWS 16384
 
 typedef enum km_sparse_step {
     /* The items are rows. */
@@ -165,15 +166,22 @@ KM_FN void km_update_cells(const km_model *model, const int64_t *sums, int64_t c
     }
 }
 
+/* A band of rows meets one centroid after another, so that the centroid stays in the cache. */
+KM_FN void km_store_distance(const km_model *model, const km_chunk *chunk,
+                             const km_sparse_pass *pass, int64_t item) {
+    int64_t first = item / (KM_BAND_ROWS * model->k) * KM_BAND_ROWS, at = item - first * model->k;
+    int64_t rows = KM_MIN(chunk->n - first, KM_BAND_ROWS), i = first + at % rows, c = at / rows;
+    km_sparse_row row = km_sparse_row_at(&chunk->rows, model->d, i);
+    km_store(model->type, pass->out, i * model->k + c,
+             sqrt(km_distance_within(model, pass, row, c, INFINITY)));
+}
+
 KM_FN void km_sparse_item(const km_model *model, const km_chunk *chunk, const km_sparse_pass *pass,
                           int64_t i) {
     switch (pass->step) {
-    case KM_SPARSE_DISTANCE: {
-        km_sparse_row row = km_sparse_row_at(&chunk->rows, model->d, i / model->k);
-        double squared = km_distance_within(model, pass, row, i % model->k, INFINITY);
-        km_store(model->type, pass->out, i, sqrt(squared));
+    case KM_SPARSE_DISTANCE:
+        km_store_distance(model, chunk, pass, i);
         break;
-    }
     case KM_SPARSE_TOTAL:
         km_add_block((km_exact *)pass->out, KM_FLOAT64, pass->terms, chunk->rows.weights, false,
                      chunk->n, i);

@@ -13,10 +13,6 @@ typedef struct support_job {
     const km_model *model;
 } support_job;
 
-static void clear_turn(void *state, const turn *own) {
-    memset((float *)state + own->begin, 0, (size_t)(own->end - own->begin) * sizeof(float));
-}
-
 supports *km_cpu_new_supports(const km_model *model, const km_chunk *chunk) {
     km_workspace *ws = model->ws;
     supports *kept = km_alloc_host(ws, sizeof *kept);
@@ -28,16 +24,15 @@ supports *km_cpu_new_supports(const km_model *model, const km_chunk *chunk) {
     kept->bits = km_alloc_host(ws, k * kept->words * (int64_t)sizeof *kept->bits);
     kept->changed = km_alloc_host(ws, k);
     kept->movements = km_alloc_host(ws, k * (int64_t)sizeof *kept->movements);
+    int64_t list_bytes = model->d * (int64_t)sizeof(listed); /* of which few pages get used */
     if (model->sums)
-        kept->lists = alloc_per_thread(ws, model->d * (int64_t)sizeof(listed));
+        kept->lists = (per_thread){km_alloc_host(ws, ws->threads * list_bytes), list_bytes};
 
     kept->pitch = k < MOST_LANES ? k : km_ceil_div(k, MOST_LANES) * MOST_LANES;
-    int64_t cells = model->d * kept->pitch + MOST_LANES;
+    int64_t bytes = (model->d * kept->pitch + MOST_LANES) * (int64_t)sizeof(float);
     if (2 * KM_MAX(chunk->n, model->most_rows) * chunk->rows.entries.width >= model->d)
-        kept->table = (float *)km_cpu_try_alloc_large(ws, cells * (int64_t)sizeof(float));
-    if (kept->table)
-        km_cpu_share(ws, (workload){.count = cells, .each = 1, .length = 1 << 19}, clear_turn,
-                     kept->table);
+        kept->table = km_try_alloc(ws, bytes);
+    km_fill(ws, kept->table, 0, kept->table ? bytes : 0);
     return km_ok(ws) ? kept : NULL;
 }
 

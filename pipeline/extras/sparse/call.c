@@ -55,7 +55,11 @@ void km_place_sparse_job(km_job *job, km_cuda **gpu, const km_call *call, double
     km_place_job(job, gpu, &alike, call->request.k, passes);
     km_sparse_stages(&job->stages);
 #ifdef KM_HAVE_CPU_KERNELS
-    if (job->report->device == KM_DEVICE_CPU && job->options.engine == KM_ENGINE_FUSED)
+    if (job->report->device == KM_DEVICE_CPU && job->options.engine == KM_ENGINE_FUSED) {
+        static _Thread_local km_device_ops device; /* the same for every call */
+        km_cpu_sparse_device(&device);
+        job->ws->device = &device;
         km_cpu_sparse_stages(&job->stages);
+    }
 #endif
 }

@@ -1,4 +1,4 @@
-/* The default start for many wide sparse rows (rule 13 of docs/numerics.md). */
+/* The default start for many wide sparse rows (rule 14 of docs/numerics.md). */
 #ifndef KM_PIPELINE_EXTRAS_SPARSE_SURPLUS_H
 #define KM_PIPELINE_EXTRAS_SPARSE_SURPLUS_H
 
