@@ -12,6 +12,7 @@ import sysconfig
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,8 +25,8 @@ PROSE = re.compile(r"[A-Za-z][a-z]+(?:,? [A-Za-z][a-z']*){4,}")
 LINES, TERMS, K = 200_000, 50_000, 100
 
 
-def prose(folders):
-    lines = set()
+def prose(folders: list[Path]) -> Any:
+    lines: set[str] = set()
     for folder in folders:
         for path in sorted(folder.rglob("*")):
             if path.suffix in (".py", ".pyi", ".pyx", ".h", ".rst", ".txt") and path.is_file():
@@ -35,36 +36,37 @@ def prose(folders):
     raise SystemExit(f"found {len(lines)} lines of {LINES}: name more folders with --text")
 
 
-def load(path, wider):
+def load(path: Path, wider: int) -> Any:
     X = sparse.load_npz(path)
     if wider == 1:
         return X
     return sparse.csr_matrix((X.data, X.indices * wider, X.indptr), (X.shape[0], wider * TERMS))
 
 
-def peak_megabytes():
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+def peak_megabytes() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def fit(path, wider, device, seeds):
+def fit(path: Path, wider: int, device: str | None, seeds: int) -> tuple[float, float, float]:
     """The median time, the mean inertia and the memory. scikit-learn's when `device` is None."""
     X = load(path, wider)
     if device == "cuda":
-        keymeans.KMeans(2, device=device).fit(X[:100])  # starts CUDA
+        keymeans.KMeans(2, device=device, refine=False).fit(X[:100])  # starts CUDA
     before, times, inertias = peak_megabytes(), [], []
     for seed in range(seeds):
         model = keymeans.KMeans(K, device=device) if device else cluster.KMeans(K)
         began = time.perf_counter()
         inertias.append(model.set_params(random_state=seed).fit(X).inertia_)
         times.append(time.perf_counter() - began)
-    return np.median(times), np.mean(inertias), peak_megabytes() - before
+    return float(np.median(times)), float(np.mean(inertias)), peak_megabytes() - before
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the matrix is kept")
     parser.add_argument("--text", type=Path, nargs="*", default=[], help="more folders of prose")
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--alone", action="store_true", help="leave scikit-learn out")
     arguments = parser.parse_args()
     path = arguments.folder / "tfidf.npz"
     if not path.exists():
@@ -77,10 +79,15 @@ def main():
     size = (X.data.nbytes + X.indices.nbytes + X.indptr.nbytes) / 2**20
     print(f"{X.shape[0]:,} rows, {X.shape[1]:,} terms, {X.nnz:,} stored values, {size:.0f} MB\n")
     print("| fit | seconds | inertia | MB added |\n| --- | --- | --- | --- |")
-    runs = [("keymeans", 1, "cpu"), ("keymeans, 10 x terms", 10, "cpu")]
+    runs: list[tuple[str, int, str | None]] = [
+        ("keymeans", 1, "cpu"),
+        ("keymeans, 10 x terms", 10, "cpu"),
+    ]
     if keymeans.gpu_count():
         runs += [("keymeans, GPU", 1, "cuda")]
-    for name, wider, device in [*runs, ("scikit-learn", 1, None)]:
+    if not arguments.alone:
+        runs += [("scikit-learn", 1, None)]
+    for name, wider, device in runs:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             seconds, inertia, added = fresh.submit(
                 fit, path, wider, device, arguments.seeds

@@ -66,7 +66,7 @@ km_points km_gather_sparse(km_data *data, const int64_t *rows, int64_t count) {
     int64_t *starts = alloc_words(data, (count + 1) * 8);
     for (int64_t i = 0; starts && i < count; i++) {
         int64_t place = place_of(data, KM_VALUES, rows[i]);
-        starts[i + 1] = place < 0 ? 0 : km_sparse_row_at(host, d, place).count;
+        starts[i + 1] = place < 0 ? 0 : km_sparse_row_at(host, place).count;
     }
     join(data, starts, (count + 1) * 8);
     if (!starts || !km_ok(data->job->ws))
@@ -79,7 +79,7 @@ km_points km_gather_sparse(km_data *data, const int64_t *rows, int64_t count) {
     for (int64_t i = 0; values && columns && i < count; i++) {
         if (!km_holds_row(data, rows[i]))
             continue;
-        km_sparse_row row = km_sparse_row_at(host, d, place_of(data, KM_VALUES, rows[i]));
+        km_sparse_row row = km_sparse_row_at(host, place_of(data, KM_VALUES, rows[i]));
         memcpy(values + starts[i] * element, row.values, (size_t)(row.count * element));
         for (int64_t e = 0; e < row.count; e++)
             columns[starts[i] + e] = row.columns[e];
@@ -93,7 +93,7 @@ static void read_sparse_rows(km_data *data, const int64_t *rows, const km_model 
     km_points stored = km_gather_sparse(data, rows, into->k);
     const double *lengths = km_gather_column(data, KM_LENGTHS, rows, into->k);
     const int64_t *starts = stored.row_starts, *columns = stored.columns;
-    for (int64_t i = 0; i < into->k && km_ok(into->ws); i++) {
+    for (int64_t i = 0; i < into->k && stored.data && km_ok(into->ws); i++) {
         km_sparse_row all = {stored.data, .type = stored.type,
                              .length = lengths ? lengths + i : NULL};
         for (int64_t e = starts[i]; e < starts[i + 1]; e++)

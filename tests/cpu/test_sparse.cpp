@@ -32,3 +32,26 @@ TEST_CASE("sparse trials that tie, or differ in their last bits", "[sparse]") {
         compare(p, call::seed);
     }
 }
+
+TEST_CASE("sparse rows may begin past the first entry, and wrong fields are refused", "[sparse]") {
+    const float values[] = {NAN, 3, 1, 2}, origin[3] = {};
+    const int32_t columns[] = {-1, 2, 0, 2}, row_starts[] = {1, 1, 4};
+    const km_points good = km_points_csr(KM_FLOAT32, values, columns, row_starts, 4, 2, 3);
+    const context_owner context = new_context();
+    double squared[2] = {-1, -1};
+    auto refusal = [&](const std::function<void(km_points &)> &change) {
+        km_points points = good;
+        change(points);
+        km_predict(context.get(), &points, origin, 1, nullptr, nullptr, squared);
+        return std::string(km_error_message(context.get()));
+    };
+    CHECK(refusal([](km_points &) {}).empty());
+    CHECK((squared[0] == 0 && squared[1] == 26));
+    CHECK(refusal([](km_points &p) { p.index_bytes = 2; }).find("index_bytes is 2") == 0);
+    CHECK(refusal([](km_points &p) { p.type = KM_INT8; }).find("sparse values must") == 0);
+    CHECK(refusal([](km_points &p) { p.row_starts = nullptr; }).find("is NULL") !=
+          std::string::npos);
+    CHECK(refusal([](km_points &p) { p.columns = nullptr; }).find("are NULL") != std::string::npos);
+    CHECK(refusal([&](km_points &p) { p.center = p.scale = squared; }).find("sparse rows cannot") ==
+          0);
+}

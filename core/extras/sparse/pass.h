@@ -102,7 +102,7 @@ KM_FN void km_scan_sparse_row(km_sparse_row row, km_range *all) {
 
 KM_FN void km_sparse_row_item(const km_model *model, const km_chunk *chunk,
                               const km_sparse_pass *pass, int64_t i) {
-    km_sparse_row row = km_sparse_row_at(&chunk->rows, model->d, i);
+    km_sparse_row row = km_any_row_at(&chunk->rows, model->d, i);
     const km_layout *layout = &model->layout;
     double *out = (double *)pass->out, distance = 0;
     int64_t m = pass->count;
@@ -171,7 +171,7 @@ KM_FN void km_store_distance(const km_model *model, const km_chunk *chunk,
                              const km_sparse_pass *pass, int64_t item) {
     int64_t first = item / (KM_BAND_ROWS * model->k) * KM_BAND_ROWS, at = item - first * model->k;
     int64_t rows = KM_MIN(chunk->n - first, KM_BAND_ROWS), i = first + at % rows, c = at / rows;
-    km_sparse_row row = km_sparse_row_at(&chunk->rows, model->d, i);
+    km_sparse_row row = km_any_row_at(&chunk->rows, model->d, i);
     km_store(model->type, pass->out, i * model->k + c,
              sqrt(km_distance_within(model, pass, row, c, INFINITY)));
 }

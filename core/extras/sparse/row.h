@@ -34,17 +34,23 @@ typedef struct km_sparse_row {
     const double *weight, *length;
 } km_sparse_row;
 
-KM_FN km_sparse_row km_sparse_row_at(const km_rows *rows, int64_t d, int64_t i) {
+KM_FN km_sparse_row km_sparse_row_at(const km_rows *rows, int64_t i) {
     km_point point = km_point_at(rows, i);
-    km_sparse_row row = {point.values, NULL, d, rows->type, point.weight, point.length};
-    if (rows->entries.columns) {
-        km_span_bits span = *(const km_span_bits *)point.values;
-        int64_t begin = km_span_begin(span) - rows->entries.first;
-        row.values = km_row(rows->type, rows->entries.values, 1, begin);
-        row.columns = rows->entries.columns + begin;
-        row.count = km_span_count(span);
-    }
+    km_span_bits span = *(const km_span_bits *)point.values;
+    int64_t begin = km_span_begin(span) - rows->entries.first;
+    km_sparse_row row = {km_row(rows->type, rows->entries.values, 1, begin),
+                         rows->entries.columns + begin,
+                         km_span_count(span),
+                         rows->type,
+                         point.weight,
+                         point.length};
     return row;
+}
+
+KM_FN km_sparse_row km_any_row_at(const km_rows *rows, int64_t d, int64_t i) {
+    km_point point = km_point_at(rows, i);
+    km_sparse_row dense = {point.values, NULL, d, rows->type, point.weight, point.length};
+    return rows->entries.columns ? km_sparse_row_at(rows, i) : dense;
 }
 
 KM_FN int64_t km_entry_column(km_sparse_row row, int64_t e) {

@@ -123,14 +123,14 @@ static void nearest_rows_turn(void *state, const turn *own) {
     const km_model *model = job.model;
     vfloat *bounds = part_of(job.bounds, own->member);
     for (int64_t i = own->begin; i < own->end; i++) {
-        km_sparse_row row = km_sparse_row_at(&job.chunk->rows, model->d, i);
+        km_sparse_row row = km_sparse_row_at(&job.chunk->rows, i);
         if (job.halves && i + 1 < own->end)
-            fetch_lines(&job, km_sparse_row_at(&job.chunk->rows, model->d, i + 1));
+            fetch_lines(&job, km_sparse_row_at(&job.chunk->rows, i + 1));
         if (job.distances) {
             find_nearest(&job, row, bounds, job.labels + i * job.m, job.distances + i * job.m);
             continue;
         }
-        km_match best;
+        km_match best = {0, 0};
         find_nearest(&job, row, bounds, &best.label, &best.distance);
         if (model->sums && (model->fresh || best.label != job.labels[i])) {
             if (!model->fresh)

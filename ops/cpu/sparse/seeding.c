@@ -37,7 +37,7 @@ typedef struct sparse_seeder {
 } sparse_seeder;
 
 KM_FN km_sparse_row trial_row(const sparse_seeder *s, int64_t row) {
-    return km_sparse_row_at(&s->chunk->rows, s->model->d, row);
+    return km_sparse_row_at(&s->chunk->rows, row);
 }
 
 static workload seeding_pass(const sparse_seeder *s, int64_t each_entry) {

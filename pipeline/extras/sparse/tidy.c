@@ -54,12 +54,12 @@ static void check_starts(km_data *data, tidying *all) {
     for (int64_t row = 0; row < points->n; row++) {
         long long begin = start_of(points, row), end = start_of(points, row + 1);
         if (begin < 0 || end < begin || end > KM_MOST_ENTRIES) {
-            data->job->report->error_row = data->first + row;
+            long long faulty = data->job->report->error_row = data->first + row;
             km_fail(
                 ws, KM_ERROR_VALUE,
                 "row %lld runs from entry %lld to %lld, but the rows' starts (indptr) must rise "
                 "from 0 or more to under 2^39",
-                (long long)(data->first + row), begin, end);
+                faulty, begin, end);
             return;
         }
         all->longest = KM_MAX(all->longest, end - begin);
