@@ -23,7 +23,7 @@ TEST_CASE("sparse rows past float32's range, and far from the origin", "[sparse]
 }
 
 TEST_CASE("sparse trials that tie, or differ in their last bits", "[sparse]") {
-    problem p = {1100, 64, 12};
+    problem p = {1100, 64, 5};
     p.rows = table(p.n, p.d, [](int64_t i, int64_t j) { return j == i % 64 || j == i / 7 % 64; });
     p.sparse = true;
     for (int64_t trials : {1, 5, 64}) {

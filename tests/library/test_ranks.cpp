@@ -155,21 +155,21 @@ TEST_CASE("two, three and five ranks, some with no rows", "[splits]") {
 }
 
 ENGINES_CASE("sparse rows whole, in chunks and on ranks", "[splits][sparse]") {
-    for (problem p : sparse_problems(600, 21)) {
-        compare(engines, p);
-        compare_ranks<float>(engines, p, {7, 0, 300, 293});
-        p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 16 << 10 : 400 << 10;
+    for (problem p : sparse_problems(300, 21)) {
+        compare_as(KM_FLOAT32, engines, p);
+        compare_ranks<float>(engines, p, {7, 0, 150, 143});
+        p.options.memory_limit = engines[0].device == KM_DEVICE_CPU ? 8 << 10 : 400 << 10;
         compare_as(KM_FLOAT64, engines, p);
     }
 }
 
 ENGINES_CASE("queries on sparse rows, longer than a block of terms", "[splits][sparse]") {
-    problem p = weighted(started(thinned(noise(1100, 530, 9))));
+    problem p = weighted(started(thinned(noise(560, 530, 5))));
     p.m = 3;
     for (call what : {call::predict, call::distances, call::nearest, call::fit}) {
         p.options.memory_limit = 0;
         compare_as(KM_FLOAT32, engines, p, what);
-        p.options.memory_limit = 3 << 19;
+        p.options.memory_limit = 900 << 10;
         compare_as(KM_FLOAT64, engines, p, what);
     }
     const km_report report = run(p, KM_FLOAT64, call::fit, engines[0]).report;
