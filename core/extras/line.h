@@ -1,4 +1,4 @@
-/* The best clustering of points on a line, by a crew (docs/batches.md). Clusters are runs of the
+/* The best clustering of points on a line, by a crew (docs/numerics.md). Clusters are runs of the
  * sorted values, and the least error of each prefix with c clusters follows from that with c - 1.
  * Errors are built from positive terms alone, so no offset, outlier or weight makes them cancel. */
 #ifndef KM_CORE_EXTRAS_LINE_H

@@ -1,4 +1,4 @@
-/* The `fused` engine on the CPU. docs/cpu.md has its design and derives its error bounds. */
+/* The `fused` engine on the CPU. docs/cpu.md has its design, and docs/numerics.md its bounds. */
 #ifndef KM_OPS_CPU_H
 #define KM_OPS_CPU_H
 

@@ -2,7 +2,7 @@
  * registers, a centroid in each lane, all in float64.
  *
  * A float32 result nearly always follows from |x|^2 + |c|^2 - 2 x.c, since all the values within
- * that form's error round alike. The exact distance gives the rest. docs/cpu.md has the bound. */
+ * that form's error round alike. The exact distance gives the rest. See docs/numerics.md. */
 #include "ops/cpu/filter/origin.h"
 #include "ops/cpu/stages.h"
 #include "ops/cpu/vector/distance.h"

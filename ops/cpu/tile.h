@@ -1,6 +1,6 @@
 /* A tile is TILE_ROWS rows about an origin, transposed, so that each row has one lane and no step
  * ever crosses lanes. A plain tile holds float32 coordinates. A packed tile holds int16 ones, with
- * a scale for each row. docs/cpu.md derives the constants. */
+ * a scale for each row. docs/numerics.md derives the constants. */
 #ifndef KM_OPS_CPU_TILE_H
 #define KM_OPS_CPU_TILE_H
 

@@ -1,4 +1,4 @@
-/* One dimension is solved, not searched (docs/batches.md). */
+/* One dimension is solved, not searched (rule 16 of docs/numerics.md). */
 #ifndef KM_PIPELINE_EXTRAS_OPTIMUM_H
 #define KM_PIPELINE_EXTRAS_OPTIMUM_H
 

@@ -242,5 +242,6 @@ def test_help_and_the_manual_name_the_same_flags(kmeans, repo_dir):
     assert done.returncode == 0
     in_help = set(re.findall(r"^  (?:-h, )?(--?\w+)", done.stdout, re.MULTILINE))
     manual = (repo_dir / "docs/lab.md").read_text()
-    assert in_help == set(re.findall(r"^\| `(--?\w+)", manual, re.MULTILINE))
+    first_cells = " ".join(re.findall(r"^\| (`-.*?) \|", manual, re.MULTILINE))
+    assert in_help == set(re.findall(r"`(--?\w+)", first_cells))
     assert re.fullmatch(r"kmeans \d+\.\d+\.\d+\n", kmeans("--version").stdout)

@@ -1,4 +1,4 @@
-"""The C package, used from outside the checkout with the examples of docs/install.md."""
+"""The C package, used from outside the checkout with the examples of docs/c-api.md."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = "docs/install.md"
+PAGE = "docs/c-api.md"
 EXPECTED_OUTPUT = "centroids 1 and 11, inertia 4\n"
 
 
@@ -115,9 +115,9 @@ def test_as_a_subproject_it_builds_the_libraries_alone(project, code_blocks, rep
     """It is also the build with no CUDA, no Thrust and no OpenMP."""
     options = [f"-DKEYMEANS_{part}=OFF" for part in ("CUDA", "THRUST", "OPENMP")]
     (project / "keymeans").symlink_to(repo_dir)
-    by_add_subdirectory, by_fetch_content = code_blocks(PAGE, "cmake")[1:]
-    for lists in (by_add_subdirectory, by_fetch_content):
-        build_with_cmake(project, lists, *options)
+    lists, by_add_subdirectory, by_fetch_content = code_blocks(PAGE, "cmake")
+    for lines in (by_add_subdirectory, by_fetch_content):
+        build_with_cmake(project, re.sub(r"find_package.*\n", lines, lists), *options)
     assert "Total Tests: 0" in run("ctest", "-N", "--test-dir", project / "build" / "keymeans")
     assert not list((project / "build" / "keymeans").glob("bin/*"))
 

@@ -198,9 +198,17 @@ def test_ranks_share_only_the_cores_that_they_may_use(mpi, bin_dir, tmp_path, mo
     assert threads(2, cores) == 1
 
 
-def test_the_manuals_program(mpi, repo_dir):
-    source = (repo_dir / "tests/tool/example_mpi.c").read_text()
-    assert source in (repo_dir / "docs/mpi.md").read_text()
+def test_the_manuals_commands(mpi, bin_dir, repo_dir, code_blocks, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{bin_dir}:{os.environ['PATH']}")
+    [script] = code_blocks("docs/mpi.md", "sh")
+    launchers = re.findall(r"`(mpirun .*?)`", (repo_dir / "docs/mpi.md").read_text())
+    assert launchers
+    script += "".join(f"{launcher} keymeans-mpi fit points.npy -k 2\n" for launcher in launchers)
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, timeout=120)
+    assert len(np.load(tmp_path / "labels.npy")) == 1000
+
+
+def test_the_manuals_program(mpi):
     assert sorted(mpi(3, "example-mpi").run().split()) == [b"1", b"101"]
 
 

@@ -1,6 +1,6 @@
 /* Pruning centroids down the tree. Of a box's centroids, take the one nearest to its middle.
  * Another is dropped if the whole box lies on that one's side of the plane halfway between the two.
- * docs/cpu.md derives the room that the test leaves for rounding. */
+ * docs/numerics.md derives the room that the test leaves for rounding. */
 #ifndef KM_OPS_CPU_ASSIGN_BISECTORS_H
 #define KM_OPS_CPU_ASSIGN_BISECTORS_H
 

@@ -1,4 +1,4 @@
-/* What the filters' scores prove about distances. docs/cpu.md derives each bound. */
+/* What the filters' scores prove about distances. docs/numerics.md derives each bound. */
 #ifndef KM_OPS_CPU_FILTER_BOUNDS_H
 #define KM_OPS_CPU_FILTER_BOUNDS_H
 

@@ -1,5 +1,5 @@
 /* The two filters of every processor. Each gives every pair of a tile's row and a centroid a
- * float32 score, with a proven error. docs/cpu.md derives the bounds.
+ * float32 score, with a proven error. docs/numerics.md derives the bounds.
  *
  *   product  int16 dot products. The score is at most |x - c|^2 - |x|^2, about the origin.
  *   direct   float32 differences. The score is |x - c|^2 with a small relative error.

@@ -39,7 +39,7 @@ KM_FN void divide_all(km_type type, const void *from, const double *center, cons
 }
 
 /* Normalises whole vectors by float32 products just under and just over the quotient, which nearly
- * always round alike. docs/cpu.md has the bound. Gives the number that it did. */
+ * always round alike. docs/numerics.md has the bound. Gives the number that it did. */
 KM_FN int64_t multiply_floats(const float *from, double length, int64_t count, float *to) {
     if (!HAS_FMA || count < 2 * WIDTH || !(length > 0x1p-60 && length < 0x1p60))
         return 0;
