@@ -15,6 +15,10 @@
 #define MOST_SHARED_VALUES 1e7 /* n * d; a larger problem keeps a GPU busy alone */
 #define MOST_THREAD_WORK 1e8   /* n (k + 16) (d + 2) of a problem that is left to one host thread */
 
+/* Longer rows take many launches, and streams that share one of the card's queues then take turns.
+ */
+enum { MOST_RESIDENT_D = 32, GPU_QUEUES = 8 };
+
 typedef struct queue {
     km_task_fn task;
     const km_request *first;
@@ -105,7 +109,8 @@ static int workers_for(const km_job *job, const km_request *first, int64_t count
     if (options->memory_limit || n * d > MOST_SHARED_VALUES)
         return 1;
     /* As few as take the fewest turns, so that the last turn leaves few of them idle. */
-    return (int)km_ceil_div(count, km_ceil_div(count, KM_MIN(threads, KM_MOST_WORKERS)));
+    int most = d > MOST_RESIDENT_D ? GPU_QUEUES : KM_MOST_WORKERS;
+    return (int)km_ceil_div(count, km_ceil_div(count, KM_MIN(threads, most)));
 }
 
 typedef struct worker {
