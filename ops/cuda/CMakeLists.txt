@@ -3,10 +3,11 @@
 add_library(km_cuda OBJECT
   context.c device.c pinning.c staging.c
   basic.cu gather.cu shmem.cu update.cu
-  fused/axes.cu fused/outlines.cu fused/rotation.cu
+  fused/filter_staged.cu fused/outline_filter.cu fused/outlines.cu fused/rotation.cu
   fused/advance.cu fused/distances.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu
   fused/nearest.cu fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu
-  fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu)
+  fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu
+  fused/trial_outlines.cu)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras) # which the lab's archive lacks
   target_sources(km_cuda PRIVATE
     extras/encode.cu extras/grow.cu extras/halves.cu extras/meet.cu extras/small.cu extras/tiles.cu)

@@ -5,21 +5,18 @@
 namespace test {
 
 std::string engine::name() const {
-    return std::string(km_engine_name(kind)) + (device == KM_DEVICE_CPU ? "/cpu" : "/cuda") +
-           (portable ? "/portable" : "") + (axes ? "/axes" : "");
+    return std::string(km_engine_name(kind)) + (device == KM_DEVICE_CPU ? "/cpu" : "/cuda") + "/" +
+           (kernels ? kernels : "") + "/" + (outlines ? outlines : "");
 }
 
 void engine::select(km_options &options) const {
     options.engine = kind;
     options.device = device;
-    if (portable)
-        setenv("KEYMEANS_PORTABLE_KERNELS", "1", 1);
-    else
-        unsetenv("KEYMEANS_PORTABLE_KERNELS");
-    if (axes)
-        setenv("KEYMEANS_LEADING_AXES", "1", 1);
-    else
-        unsetenv("KEYMEANS_LEADING_AXES");
+    unsetenv(portable);
+    unsetenv(no_hopper);
+    if (kernels)
+        setenv(kernels, "1", 1);
+    setenv("KEYMEANS_OUTLINES", outlines ? outlines : "", 1);
 }
 
 engine_list cpu_engines() {
@@ -40,8 +37,10 @@ engine_list gpu_engines() {
 engine_list gpu_fused_engines() {
     require_gpu(km_gpu_count() > 0);
     return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA},
-            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true},
-            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}};
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, portable},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, no_hopper},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, nullptr, "whole"},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, nullptr, "axes"}};
 }
 
 km_context *shared_context() {

@@ -6,11 +6,13 @@
 
 namespace test {
 
+constexpr const char *portable = "KEYMEANS_PORTABLE_KERNELS", *no_hopper = "KEYMEANS_NO_HOPPER";
+
 struct engine {
     km_engine kind;
     km_device device;
-    bool portable = false; // the GPU kernels that every architecture runs
-    bool axes = false;     // the filter on the leading axes, whether it pays or not
+    const char *kernels = nullptr;  // the variable that takes those of an older card
+    const char *outlines = nullptr; // their form, whether they pay or not
 
     std::string name() const;
     // Also sets the environment that the library reads.

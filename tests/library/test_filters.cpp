@@ -2,6 +2,8 @@
 // The shapes lie on both sides of the thresholds in ops/cuda/fused/tuning.cuh.
 #include "tests/library/engines.hpp"
 
+#include <array>
+
 using namespace test;
 
 namespace {
@@ -256,10 +258,12 @@ TEST_CASE("filters: trials of k-means++ that tie, or nearly", "[gpu][filters]") 
     }
 }
 
-TEST_CASE("filters: the leading axes, where an outline is all but the vector", "[gpu][filters]") {
+TEST_CASE("filters: outlines that are all but the vector", "[gpu][filters]") {
     require_gpu(km_gpu_count() > 0);
-    const engine_list engines = {{KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true},
-                                 {KM_ENGINE_FUSED, KM_DEVICE_CUDA, true, true}};
+    engine_list engines;
+    for (const char *kernels : {static_cast<const char *>(nullptr), portable, no_hopper})
+        for (const char *outlines : {"axes", "whole"})
+            engines.push_back({KM_ENGINE_FUSED, KM_DEVICE_CUDA, kernels, outlines});
     for (shape s : {shape{1500, 70, 300}, {900, 200, 1100}, {600, 520, 140}}) {
         for (double rest : {0.0, 1e-3, 0.3}) { // of a row, beside its five axes
             CAPTURE(s.d, rest);
@@ -271,7 +275,10 @@ TEST_CASE("filters: the leading axes, where an outline is all but the vector", "
             p = started(p);
             p.options.max_iter = 3;
             CHECK(run(p, KM_FLOAT32, call::fit, engines[0]).report.route == std::string("axes"));
-            compare_as(KM_FLOAT32, engines, started(narrowed(p, KM_INT8)));
+            CHECK(run(p, KM_FLOAT32, call::fit, engines[1]).report.route ==
+                  std::string("outlines"));
+            for (km_type bytes : {KM_INT8, KM_UINT8})
+                compare_as(KM_FLOAT32, engines, started(narrowed(p, bytes)));
 
             // Weights of 0 leave the centroids where they are, so these rows stay on the edges.
             p.rows.resize(s.n * s.d);
@@ -286,8 +293,28 @@ TEST_CASE("filters: the leading axes, where an outline is all but the vector", "
     }
 }
 
-TEST_CASE("filters: k-means++ on long rows, whose first coordinates may settle it",
-          "[gpu][filters]") {
+TEST_CASE("filters: codes that round apart, or are clamped", "[gpu][filters]") {
+    // Rows lie next to centroids, so a row's reach is far less than one step of the codes.
+    generator random(7);
+    for (double spike : {0.0, 30.0}) {
+        for (double nudge : {0.0, 1e-3, 3e-2}) {
+            CAPTURE(spike, nudge);
+            problem p = noise(700, 200, 300);
+            for (int64_t cell = 0; cell < p.n * p.d; cell++)
+                p.rows[cell] = cell < 50 * p.d
+                                   ? p.rows[cell] + (cell % 97 ? 0 : spike)
+                                   : p.rows[cell % (50 * p.d)] + nudge * random.normal();
+            through_filters(KM_FLOAT32, p);
+        }
+    }
+    problem ends = with_rows({700, 70, 300}, [&](auto, auto j) {
+        return j < 5 ? std::array{0, 1, 254, 255}[random.below(4)] : 0;
+    });
+    ends.narrow = KM_UINT8;
+    through_filters(KM_FLOAT32, ends);
+}
+
+TEST_CASE("filters: k-means++ on long rows, of which a few columns settle it", "[gpu][filters]") {
     generator random(6);
     for (int64_t first : {0, 60, 280}) { // of the ten columns that set the rows apart
         for (double nudge : {0.0, 1e-4, 0.1}) {

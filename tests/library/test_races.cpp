@@ -51,10 +51,9 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
     compare_as(KM_FLOAT32, {fused}, p);
 }
 
-TEST_CASE("shared memory: the leading axes", "[gpu][races]") {
-    require_gpu(km_gpu_count() > 0);
-    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, false, true}}, KM_FLOAT32,
-                   started(noise(300, 70, 260)));
+TEST_CASE("shared memory: outlines, and staged copies", "[gpu][races]") {
+    for (problem p : {noise(300, 200, 260), narrowed(noise(300, 200, 260), KM_UINT8)})
+        two_iterations(gpu_fused_engines(), KM_FLOAT32, started(p));
 }
 
 TEST_CASE("shared memory: 8-bit rows, held in registers or not", "[gpu][races]") {

@@ -133,12 +133,13 @@ TEST_CASE("every route of the GPU reads every kind of row", "[gpu][types]") {
     km_gpu_info card = {};
     card.size = sizeof card;
     REQUIRE(km_gpu_describe(0, &card) == KM_OK);
-    const char *wide = card.major == 9 ? "hopper" : "portable";
+    const char *many = card.major == 9 ? "hopper" : "portable";
+    const char *wide = card.major == 9 || card.major < 8 ? many : "staged";
     const struct {
         int64_t n, d, k;
         const char *route;
     } shapes[] = {{700, 15, 9, "small"},     {1100, 4, 1030, "spatial"}, {900, 31, 133, "resident"},
-                  {700, 67, 30, "portable"}, {700, 65, 300, wide},       {400, 260, 70, wide}};
+                  {700, 67, 30, "portable"}, {700, 65, 300, many},       {400, 260, 70, wide}};
     for (const auto &s : shapes) {
         for (int kind = 0; kind < 5 * 4; kind++) {
             problem p = blobs(s.n, s.d, s.k, 20, 1);

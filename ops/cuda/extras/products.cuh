@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ops/cuda/extras/grow.cuh"
+#include "ops/cuda/fused/code_products.cuh"
 
 namespace km {
 
@@ -24,26 +25,6 @@ constexpr int row_groups = most_tile_rows / 8;
 
 __device__ inline int own_row(int r) {
     return r / 2 * 8 + int(threadIdx.x) % 4 * 2 + r % 2;
-}
-
-// Adds the products of two centroids for each of a warp's columns with 8 rows, over 32 coordinates.
-__device__ inline void add_products(int (&sums)[4], int2 first, int2 second, int2 rows) {
-#if __CUDA_ARCH__ >= 800
-    asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-        "{%0,%1,%2,%3};"
-        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-        : "r"(first.x), "r"(second.x), "r"(first.y), "r"(second.y), "r"(rows.x), "r"(rows.y));
-#else
-    auto add = [](int &even, int &odd, int centroid, int row) {
-        asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
-            : "+r"(even), "+r"(odd)
-            : "r"(centroid), "r"(row));
-    };
-    add(sums[0], sums[1], first.x, rows.x);
-    add(sums[2], sums[3], second.x, rows.x);
-    add(sums[0], sums[1], first.y, rows.y);
-    add(sums[2], sums[3], second.y, rows.y);
-#endif
 }
 
 // A column's next four buds, on their way from memory.
@@ -118,10 +99,10 @@ struct column_best {
             bool is_last = 8 * (g + 1) >= rows || g + 1 == row_groups;
             if (!is_last)
                 next = load(g + 1);
-            add_products(sums[0][g], {a[0].x, a[0].y}, {a[1].x, a[1].y}, {b.x, b.y});
-            add_products(sums[1][g], {a[2].x, a[2].y}, {a[3].x, a[3].y}, {b.x, b.y});
-            add_products(sums[0][g], {a[0].z, a[0].w}, {a[1].z, a[1].w}, {b.z, b.w});
-            add_products(sums[1][g], {a[2].z, a[2].w}, {a[3].z, a[3].w}, {b.z, b.w});
+            add_code_products(sums[0][g], {a[0].x, a[0].y}, {a[1].x, a[1].y}, {b.x, b.y});
+            add_code_products(sums[1][g], {a[2].x, a[2].y}, {a[3].x, a[3].y}, {b.x, b.y});
+            add_code_products(sums[0][g], {a[0].z, a[0].w}, {a[1].z, a[1].w}, {b.z, b.w});
+            add_code_products(sums[1][g], {a[2].z, a[2].w}, {a[3].z, a[3].w}, {b.z, b.w});
             if (is_last)
                 break;
         }

@@ -20,6 +20,7 @@ struct candidate_lists {
     int32_t *found;    // [n]
     uint32_t *entries; // [rows of whole tiles][4][slots], written for undecided rows alone
     int slots;
+    bool knows_own; // the chunk's `nearest` has each row's distance to the centroid that it has now
 
     __device__ uint32_t *of(int64_t row, int q) const { return entries + (row * 4 + q) * slots; }
 };
@@ -100,6 +101,8 @@ __device__ uint32_t mask_under(const float (*scores)[4], int half, float bar) {
 // is all that a decided row needs.
 class contenders {
   public:
+    static constexpr bool takes_codes = false;
+
     __device__ void begin(const filter_problem &, int row, float margin) {
         row_ = row;
         margin_ = margin;
@@ -169,15 +172,36 @@ class contenders {
     int listed_, row_;
 };
 
-// The same for a bar that is known beforehand, and that some score is under.
+// A score of 8-bit codes is a whole number under 2^26 in size. Added to the bits of 2^23, it gives
+// a float, and those are in the same order.
+__device__ inline float code_score(int whole) {
+    return __int_as_float(0x4b000000 + whole);
+}
+
+// The same for such scores, and a bar that is known beforehand, and that some score is under.
 class under_bar : public contenders {
   public:
+    static constexpr bool takes_codes = true;
+
     __device__ void begin(const filter_problem &problem, int row, float) {
         float bar = problem.bars[row];
         contenders::begin(problem, row, bar < INFINITY ? 0 : INFINITY);
         least_ = bar;
     }
 
+    template <int tiles>
+    __device__ float least_of(const float (&scores)[tiles][4], int half) {
+        float low = INFINITY;
+#pragma unroll
+        for (int cell = 0; cell < tiles / cell_tiles; cell++)
+            low =
+                fminf(low, lows_[cell] = least_score<cell_tiles>(scores + cell * cell_tiles, half));
+        return low;
+    }
+
+    __device__ bool cares_for(float low) const {
+        return low < least_;
+    }
     __device__ void lower(float) {}
 
     // Most cells have no score under the bar, which their minimum shows soonest.
@@ -187,14 +211,44 @@ class under_bar : public contenders {
         bool cares[tiles / cell_tiles];
 #pragma unroll
         for (int cell = 0; cell < tiles / cell_tiles; cell++)
-            cares[cell] = __any_sync(
-                whole_warp, least_score<cell_tiles>(scores + cell * cell_tiles, half) < least_);
+            cares[cell] = __any_sync(whole_warp, cares_for(lows_[cell]));
 #pragma unroll
         for (int cell = 0; cell < tiles / cell_tiles; cell++)
             if (cares[cell])
                 mark_cell<cell_tiles>(problem, scores + cell * cell_tiles, half, first_cell + cell);
     }
+
+  private:
+    float lows_[centroid_tile / cell_width];
 };
+
+// For a thread that has four of its warp's 32 rows, as mma.cuh deals them. `margin` is that of the
+// lane's own row.
+template <class Contenders>
+__device__ void begin_rows(const filter_problem &problem, Contenders (&rows)[4], int first_row,
+                           float margin) {
+#pragma unroll
+    for (int r = 0; r < 4; r++)
+        rows[r].begin(problem, first_row + 8 * r + lane_number() / 4,
+                      __shfl_sync(whole_warp, margin, 8 * r + lane_number() / 4));
+}
+
+template <bool skips, class Contenders, int tiles>
+__device__ void read_scores(const filter_problem &problem, Contenders (&rows)[4],
+                            const float (&scores)[2][tiles][4], int first_cell) {
+    bool cares[4];
+#pragma unroll
+    for (int r = 0; r < 4; r++) {
+        float low = rows[r].least_of(scores[r / 2], 2 * (r % 2));
+        cares[r] = !skips || __any_sync(whole_warp, rows[r].cares_for(low));
+        if (cares[r])
+            rows[r].lower(low);
+    }
+#pragma unroll
+    for (int r = 0; r < 4; r++)
+        if (cares[r])
+            rows[r].mark(problem, scores[r / 2], 2 * (r % 2), first_cell);
+}
 
 // Reads an undecided row's candidates back. Of `readers` readers, each gets its own share.
 class candidate_reader {
@@ -211,8 +265,8 @@ class candidate_reader {
         return any;
     }
 
-    // The next centroid, or -1.
-    __device__ int next() {
+    // The next centroid but `known`, or -1.
+    __device__ int next(int known) {
         while (q_ < 4) {
             int length = lengths_ >> length_bits * q_ & every_centroid, c = k_;
             int at = reader_ + taken_ * readers_;
@@ -229,7 +283,7 @@ class candidate_reader {
                 q_++;
                 taken_ = 0;
             }
-            if (c < k_)
+            if (c < k_ && c != known)
                 return c;
         }
         return -1;
@@ -242,9 +296,10 @@ class candidate_reader {
     uint32_t entry_ = 0;
 };
 
-// Each fills `lists`, or `few` if it is there, for the problem's rows: with mma on any card, or
-// with wgmma on Hopper.
+// Each fills `lists` for the problem's rows: with mma on any card, with asynchronous copies too
+// from sm_80, or with wgmma on Hopper. The first and the last fill `few` if it is there.
 void filter_portable(km_workspace *ws, const filter_problem &problem);
+void filter_staged(km_workspace *ws, const filter_problem &problem);
 void filter_hopper(km_workspace *ws, const filter_problem &problem);
 
 } // namespace km

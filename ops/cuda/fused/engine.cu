@@ -1,6 +1,6 @@
 // The fused engine. An iteration is a filter, `settle` and `advance`: three kernels, or parts of
 // the resident one. docs/gpu.md describes them.
-#include "ops/cuda/fused/axes.cuh"
+#include "ops/cuda/fused/outlines.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
 
@@ -9,8 +9,9 @@
 namespace km {
 namespace {
 
-enum class filter { none, spatial, resident, portable, hopper };
-constexpr const char *route_names[] = {"plain", "spatial", "resident", "portable", "hopper"};
+enum class filter { none, spatial, resident, portable, staged, hopper };
+constexpr const char *route_names[] = {"plain",    "spatial", "resident",
+                                       "portable", "staged",  "hopper"};
 
 // What a filter derives from a chunk's rows.
 struct prepared_rows {
@@ -24,7 +25,7 @@ struct scratch {
     centroid_side side;
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
-    axes_filter axes;
+    outline_filter outlines;
 };
 
 // Wide rows have both more near ties and more room to list them.
@@ -33,9 +34,25 @@ int list_slots(const km_model *model, const km_rows &rows, int64_t spare) {
     return int(KM_MIN(KM_MIN(slots, km_ceil_div(model->k, cell_width)), every_centroid - 1));
 }
 
-bool wants_portable() {
-    const char *variable = std::getenv("KEYMEANS_PORTABLE_KERNELS");
+bool is_set(const char *name) {
+    const char *variable = std::getenv(name);
     return variable && *variable == '1';
+}
+
+bool wants_portable() {
+    return is_set("KEYMEANS_PORTABLE_KERNELS");
+}
+
+filter tensor_filter(const km_model *model) {
+    int slabs = slabs_for(model->d), capability = km_cuda_of(model->ws)->capability;
+    int least_k = slabs >= tuning::hopper_wide_least_slabs ? tuning::hopper_wide_least_k
+                                                           : tuning::hopper_least_k;
+    if (model->k < least_k || slabs < tuning::hopper_least_slabs || capability < 80 ||
+        wants_portable())
+        return filter::portable;
+    if (capability == 90 && !is_set("KEYMEANS_NO_HOPPER"))
+        return filter::hopper;
+    return slabs >= tuning::staged_least_slabs ? filter::staged : filter::portable;
 }
 
 filter choose_filter(const km_model *model) {
@@ -46,7 +63,7 @@ filter choose_filter(const km_model *model) {
     if (model->d <= slab_width && resident_bytes(model) <= most_shared_bytes(model->ws) &&
         !wants_portable())
         return filter::resident;
-    return takes_hopper(model) ? filter::hopper : filter::portable;
+    return tensor_filter(model);
 }
 
 prepared_rows allocate_rows(km_model *model, const km_chunk *chunk, filter kind, int64_t n) {
@@ -71,7 +88,7 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
         own->lists.found = allocate<int32_t>(ws, model->most_rows);
     if (own->kind != filter::none && !chunk->keeps_cache)
         own->passing = allocate_rows(model, chunk, own->kind, model->most_rows);
-    if (own->kind == filter::portable || own->kind == filter::hopper) {
+    if (own->kind >= filter::portable) {
         int64_t rows = km_ceil_div(model->most_rows, point_tile) * point_tile;
         int64_t spare = ws->limit ? 0 : tuning::spare_list_bytes / (rows * 16);
         own->lists.slots = list_slots(model, chunk->rows, spare);
@@ -110,8 +127,8 @@ void assign_and_aggregate(km_model *model, km_chunk *chunk, scratch &own) {
             filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
         problem.lists = lists;
         problem.n = int(chunk->n);
-        if (!own.axes.run(model, chunk, own.side, problem))
-            (own.kind == filter::hopper ? filter_hopper : filter_portable)(model->ws, problem);
+        if (!own.outlines.run(model, chunk, own.side, problem))
+            run_filter(model, problem);
         lists = problem.lists;
     }
     settle(model, chunk, lists, stopped);
@@ -133,7 +150,7 @@ km_run queue_iterations(km_model *start, km_chunk *chunk, scratch &own, const km
                         int64_t steps) {
     km_model model = *start;
     pack_centroids(&model, own.side);
-    steps = own.axes.may_run(&model, chunk) ? 1 : KM_MIN(steps, tuning::queued_iterations);
+    steps = own.outlines.may_run(&model, chunk) ? 1 : KM_MIN(steps, tuning::queued_iterations);
     for (int64_t i = 0; i < steps; i++) {
         assign_and_aggregate(&model, chunk, own);
         advance(&model, rule, own.side);
@@ -175,11 +192,17 @@ bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t last
 } // namespace
 
 bool takes_hopper(const km_model *model) {
-    int slabs = slabs_for(model->d);
-    int least_k = slabs >= tuning::hopper_wide_least_slabs ? tuning::hopper_wide_least_k
-                                                           : tuning::hopper_least_k;
-    return model->k >= least_k && slabs >= tuning::hopper_least_slabs &&
-           km_cuda_of(model->ws)->capability == 90 && !wants_portable();
+    return tensor_filter(model) == filter::hopper;
+}
+
+void run_filter(const km_model *model, const filter_problem &problem) {
+    filter kind = tensor_filter(model);
+    if (kind == filter::hopper)
+        filter_hopper(model->ws, problem);
+    else if (kind == filter::staged && !problem.few.entries)
+        filter_staged(model->ws, problem);
+    else
+        filter_portable(model->ws, problem);
 }
 
 centroid_side new_centroid_side(km_model *model, const km_chunk *chunk) {

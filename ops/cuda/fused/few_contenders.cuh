@@ -14,6 +14,8 @@ namespace km {
 template <int room>
 class few_contenders {
   public:
+    static constexpr bool takes_codes = false;
+
     __device__ void begin(const filter_problem &problem, int row, float margin) {
         own_ = 4 * row + threadIdx.x % 4;
         margin_ = margin;

@@ -49,10 +49,9 @@ __device__ void pass_turn() {
 constexpr int all_norms = centroid_tile / 8;
 
 // There are registers for `early_norms` pairs of norms while the products run.
-template <int early_norms, class Points>
+template <int early_norms, class Points, class Sums>
 __device__ __forceinline__ void find_scores(const filter_problem &problem, ring &slabs,
-                                            Points &points, int first,
-                                            hopper::accumulators &scores) {
+                                            Points &points, int first, Sums &scores) {
     // These arrive while the tensor cores work, and the others come as far as the L1 cache.
     const float4 *norms = problem.centroids.half_norms + first / 2;
     auto norms_of = [&](int t) {
@@ -93,8 +92,13 @@ __device__ __forceinline__ void find_scores(const filter_problem &problem, ring 
     for (int t = early_norms; t < all_norms; t++)
         half_norms[t] = norms_of(t);
 #pragma unroll
-    for (int s = 0; s < centroid_tile / 2; s++)
-        scores[s / 4][s % 4] += s % 2 ? half_norms[s / 4].y : half_norms[s / 4].x;
+    for (int s = 0; s < centroid_tile / 2; s++) {
+        float norm = s % 2 ? half_norms[s / 4].y : half_norms[s / 4].x;
+        if constexpr (std::is_same_v<Sums, hopper::whole_accumulators>)
+            scores[s / 4][s % 4] += __float_as_int(norm);
+        else
+            scores[s / 4][s % 4] += norm;
+    }
 }
 
 template <class Contenders, class Points, int early_norms, bool skips>
@@ -109,8 +113,12 @@ __device__ __forceinline__ void consume(const filter_problem &problem, ring slab
         lower.begin(problem, row + own_row() + 8, margin_of(problem, row + own_row() + 8));
         points.begin(problem, slabs, row + own_row());
         for (int first = 0; first < problem.k; first += centroid_tile) {
+            std::conditional_t<Contenders::takes_codes, hopper::whole_accumulators,
+                               hopper::accumulators>
+                sums;
+            find_scores<early_norms>(problem, slabs, points, first, sums);
             hopper::accumulators scores;
-            find_scores<early_norms>(problem, slabs, points, first, scores);
+            memcpy(scores, sums, sizeof scores);
             float upper_low = upper.least_of(scores, 0), lower_low = lower.least_of(scores, 2);
             if (skips &&
                 !__any_sync(whole_warp, upper.cares_for(upper_low) || lower.cares_for(lower_low)))

@@ -18,27 +18,13 @@ __global__ void __launch_bounds__(point_tile, one_slab || tiles < cell_tiles ? 4
     if (*problem.stopped) // after the loads, so that their latencies overlap
         return;
     Contenders rows[thread_rows];
-#pragma unroll
-    for (int r = 0; r < thread_rows; r++)
-        rows[r].begin(problem, first_row + 8 * r + lane_number() / 4,
-                      __shfl_sync(whole_warp, margin, 8 * r + lane_number() / 4));
+    begin_rows(problem, rows, first_row, margin);
 
     for (int cell = 0; cell * cell_width < problem.k; cell++) {
         float scores[2][tiles][4];
-        find_scores(scores, first_slab, problem.points, bytes, first_row, problem.centroids,
-                    cell * cell_width, slabs);
-        bool cares[thread_rows];
-#pragma unroll
-        for (int r = 0; r < thread_rows; r++) {
-            float low = rows[r].least_of(scores[r / 2], 2 * (r % 2));
-            cares[r] = !skips || __any_sync(whole_warp, rows[r].cares_for(low));
-            if (cares[r])
-                rows[r].lower(low);
-        }
-#pragma unroll
-        for (int r = 0; r < thread_rows; r++)
-            if (cares[r])
-                rows[r].mark(problem, scores[r / 2], 2 * (r % 2), cell);
+        find_scores<Contenders::takes_codes>(scores, first_slab, problem.points, bytes, first_row,
+                                             problem.centroids, cell * cell_width, slabs);
+        read_scores<skips>(problem, rows, scores, cell);
     }
 #pragma unroll
     for (int r = 0; r < thread_rows; r++)

@@ -65,7 +65,8 @@ inline filter_problem filter_problem_of(const km_model *model, packed_points poi
             int(model->k), slabs_for(model->d), &side.state->progress.stopped, nullptr};
 }
 
-// Whether the card and the model's shape call for filter_hopper.
+// The tensor-core filter that suits the card and the model's shape.
+void run_filter(const km_model *model, const filter_problem &problem);
 bool takes_hopper(const km_model *model);
 
 // Packs model->centroids for the filter.

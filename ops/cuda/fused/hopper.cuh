@@ -99,6 +99,14 @@ __device__ inline void hold(accumulators &sums) {
         asm volatile("" : "+f"(sums[i / 4][i % 4])::"memory");
 }
 
+using whole_accumulators = int[32][4];
+
+__device__ inline void hold(whole_accumulators &sums) {
+#pragma unroll
+    for (int i = 0; i < 128; i++)
+        asm volatile("" : "+r"(sums[i / 4][i % 4])::"memory");
+}
+
 __device__ inline void hold(uint4 &a) {
     asm volatile("" : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w)::"memory");
 }
@@ -116,10 +124,10 @@ __device__ void wait_for_products() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(still_running) : "memory");
 }
 
-#define KM_TILE(t) "+f"(sums[t][0]), "+f"(sums[t][1]), "+f"(sums[t][2]), "+f"(sums[t][3])
-#define KM_TILES(t) KM_TILE(t), KM_TILE(t + 1), KM_TILE(t + 2), KM_TILE(t + 3)
-#define KM_PRODUCT                                                                                 \
-    "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"                                        \
+#define KM_TILE(as, t) as(sums[t][0]), as(sums[t][1]), as(sums[t][2]), as(sums[t][3])
+#define KM_TILES(as, t) KM_TILE(as, t), KM_TILE(as, t + 1), KM_TILE(as, t + 2), KM_TILE(as, t + 3)
+#define KM_PRODUCT(types)                                                                          \
+    "wgmma.mma_async.sync.aligned.m64n256" types " {"                                              \
     "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "        \
     "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "        \
     "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "        \
@@ -128,23 +136,31 @@ __device__ void wait_for_products() {
     "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, "          \
     "%103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, "         \
     "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
-#define KM_SUMS                                                                                    \
-    KM_TILES(0), KM_TILES(4), KM_TILES(8), KM_TILES(12), KM_TILES(16), KM_TILES(20), KM_TILES(24), \
-        KM_TILES(28)
+#define KM_SUMS(as)                                                                                \
+    KM_TILES(as, 0), KM_TILES(as, 4), KM_TILES(as, 8), KM_TILES(as, 12), KM_TILES(as, 16),         \
+        KM_TILES(as, 20), KM_TILES(as, 24), KM_TILES(as, 28)
 
 // Starts sums += a.b over 16 coordinates, or sums = a.b unless it `adds`.
 __device__ inline void add_product(accumulators &sums, uint64_t a, uint64_t b, bool adds) {
-    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n" KM_PRODUCT
-                 "}, %128, %129, adds, 1, 1, 0, 0;\n}"
-                 : KM_SUMS
+    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n" KM_PRODUCT(
+                     "k16.f32.f16.f16") "}, %128, %129, adds, 1, 1, 0, 0;\n}"
+                 : KM_SUMS("+f")
+                 : "l"(a), "l"(b), "r"(int{adds}));
+}
+
+// The same over 32 codes of 8 bits.
+__device__ inline void add_product(whole_accumulators &sums, uint64_t a, uint64_t b, bool adds) {
+    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %130, 0;\n" KM_PRODUCT(
+                     "k32.s32.s8.s8") "}, %128, %129, adds;\n}"
+                 : KM_SUMS("+r")
                  : "l"(a), "l"(b), "r"(int{adds}));
 }
 
 // The same with a in registers, as mma takes it. They must stay as they are until the product ends.
 __device__ inline void add_product(accumulators &sums, uint4 a, uint64_t b, bool adds) {
-    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %133, 0;\n" KM_PRODUCT
-                 "}, {%128, %129, %130, %131}, %132, adds, 1, 1, 0;\n}"
-                 : KM_SUMS
+    asm volatile("{\n.reg .pred adds;\nsetp.ne.b32 adds, %133, 0;\n" KM_PRODUCT(
+                     "k16.f32.f16.f16") "}, {%128, %129, %130, %131}, %132, adds, 1, 1, 0;\n}"
+                 : KM_SUMS("+f")
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b), "r"(int{adds}));
 }
 

@@ -64,9 +64,9 @@ class points_in_ring {
     __device__ void begin(const filter_problem &, ring, int) {}
 
     // Starts the products with all the slabs. `after_slab` follows the start of each one's.
-    template <class After>
+    template <class Sums, class After>
     __device__ __forceinline__ void multiply(const filter_problem &problem, ring &slabs,
-                                             hopper::accumulators &scores, After after_slab) {
+                                             Sums &scores, After after_slab) {
         hopper::operand centroids(slabs.memory + point_bytes);
 #pragma unroll 1
         for (int slab = 0; slab < problem.slabs; slab++) {

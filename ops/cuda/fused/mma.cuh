@@ -3,6 +3,7 @@
 // permutes the coordinates of points and centroids alike.
 #pragma once
 
+#include "ops/cuda/fused/code_products.cuh"
 #include "ops/cuda/fused/operands.cuh"
 
 namespace km {
@@ -33,6 +34,16 @@ __device__ inline void mma(float (&sums)[4], float4 start, uint4 a, uint2 b) {
 #endif
 }
 
+// The same for 32 codes of 8 bits, where the sums are the bits of whole numbers.
+__device__ inline void mma_codes(float (&sums)[4], float4 start, uint4 a, uint2 b) {
+    int s[4] = {__float_as_int(start.x), __float_as_int(start.y), __float_as_int(start.z),
+                __float_as_int(start.w)};
+    add_code_products(s, make_int2(a.x, a.z), make_int2(a.y, a.w), make_int2(b.x, b.y));
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+        sums[e] = __int_as_float(s[e]);
+}
+
 // A thread has four of the warp's rows: number r is row 8r + lane / 4, and its scores are at
 // [r / 2][tile][2 * (r % 2)] and the next.
 constexpr int thread_rows = 4;
@@ -54,39 +65,44 @@ struct point_slab {
     }
 };
 
-__device__ inline void load_chunks(const packed_points &points, int64_t first_row, int slab,
-                                   int slabs, uint4 (&rows)[thread_rows]) {
-    const uint4 *own = points.chunks + chunk_index<point_tile>(first_row + lane_number() / 4, 0,
-                                                               slabs, threadIdx.x % 4);
-#pragma unroll
-    for (int r = 0; r < thread_rows; r++)
-        rows[r] = own[(slab * point_tile + 8 * r) * 4];
+// One slab of the tile that has this row.
+__device__ inline const uint4 *tile_slab(const packed_points &points, bool bytes, int64_t row,
+                                         int slab, int slabs) {
+    return points.chunks + (row / point_tile * slabs + slab) * point_tile * (bytes ? 2 : 4);
 }
 
-__device__ inline void load_byte_chunks(const packed_points &points, int64_t first_row, int slab,
-                                        int slabs, uint4 (&rows)[thread_rows]) {
-    int64_t first = first_row + lane_number() / 4;
-    const uint2 *own = reinterpret_cast<const uint2 *>(points.chunks) +
-                       byte_chunk_index(first, 0, slabs, threadIdx.x % 4);
-    column_terms terms = points.bytes.columns[4 * slab + threadIdx.x % 4];
-    uint2 bytes[thread_rows];
+// The thread's chunks of such a slab, wherever that lies, as float16.
+__device__ inline void read_rows(const uint4 *from, const byte_form &form, bool bytes,
+                                 int64_t first_row, int slab, uint4 (&rows)[thread_rows]) {
+    int in_tile = int(first_row) % point_tile + lane_number() / 4, q = threadIdx.x % 4;
+    if (!bytes) {
+#pragma unroll
+        for (int r = 0; r < thread_rows; r++)
+            rows[r] = from[chunk_index<point_tile>(in_tile, 0, 1, q) + 8 * r * 4];
+        return;
+    }
+    column_terms terms = form.columns[4 * slab + q];
+    uint2 stored[thread_rows];
     __half2 row_terms[thread_rows] = {};
 #pragma unroll
     for (int r = 0; r < thread_rows; r++) {
-        bytes[r] = own[(slab * point_tile + 8 * r) * 4];
-        if (points.bytes.scaled)
-            row_terms[r] = points.bytes.rows[first + 8 * r];
+        stored[r] = reinterpret_cast<const uint2 *>(from)[(in_tile + 8 * r) * 4 + q];
+        if (form.scaled)
+            row_terms[r] = form.rows[first_row + lane_number() / 4 + 8 * r];
     }
-    widen(bytes, points.bytes, row_terms, terms, rows);
+    widen(stored, form, row_terms, terms, rows);
+}
+
+__device__ inline void load_rows(const packed_points &points, bool bytes, int64_t first_row,
+                                 int slab, int slabs, uint4 (&rows)[thread_rows]) {
+    read_rows(tile_slab(points, bytes, first_row, slab, slabs), points.bytes, bytes, first_row,
+              slab, rows);
 }
 
 __device__ inline point_slab load_slab(const packed_points &points, bool bytes, int64_t first_row,
                                        int slab, int slabs) {
     uint4 rows[thread_rows];
-    if (bytes)
-        load_byte_chunks(points, first_row, slab, slabs, rows);
-    else
-        load_chunks(points, first_row, slab, slabs, rows);
+    load_rows(points, bytes, first_row, slab, slabs, rows);
     return point_slab(rows);
 }
 
@@ -111,7 +127,7 @@ __device__ inline centroid_cursor cursor_at(const packed_centroids &centroids, i
 
 // Adds one slab's products with `tiles` of centroids. The first slab starts the scores. The
 // chunks are 0 past their first `words`.
-template <bool starts, int words = 4, int tiles>
+template <bool starts, int words = 4, bool codes = false, int tiles>
 __device__ void add_products(float (&scores)[2][tiles][4], const point_slab &a,
                              const centroid_cursor &centroids) {
 #pragma unroll
@@ -122,6 +138,11 @@ __device__ void add_products(float (&scores)[2][tiles][4], const point_slab &a,
         for (int m = 0; m < 2; m++) {
             float(&s)[4] = scores[m][t];
             uint4 rest = a.fragment[m][1];
+            if (codes) {
+                mma_codes(s, starts ? norms : as_start(s), a.fragment[m][0], uint2{b.x, b.y});
+                mma_codes(s, as_start(s), rest, uint2{b.z, b.w});
+                continue;
+            }
             mma(s, starts ? norms : as_start(s), a.fragment[m][0], uint2{b.x, b.y});
             if (words == 3)
                 mma(s, as_start(s), uint2{rest.x, rest.y}, b.z);
@@ -132,15 +153,15 @@ __device__ void add_products(float (&scores)[2][tiles][4], const point_slab &a,
 }
 
 // All the slabs, of which the caller holds the first.
-template <int tiles>
+template <bool codes = false, int tiles>
 __device__ void find_scores(float (&scores)[2][tiles][4], const point_slab &first_slab,
                             const packed_points &points, bool bytes, int64_t first_row,
                             const packed_centroids &centroids, int first, int slabs) {
-    add_products<true>(scores, first_slab, cursor_at(centroids, first, 0, slabs));
+    add_products<true, 4, codes>(scores, first_slab, cursor_at(centroids, first, 0, slabs));
 #pragma unroll 2
     for (int slab = 1; slab < slabs; slab++)
-        add_products<false>(scores, load_slab(points, bytes, first_row, slab, slabs),
-                            cursor_at(centroids, first, slab, slabs));
+        add_products<false, 4, codes>(scores, load_slab(points, bytes, first_row, slab, slabs),
+                                      cursor_at(centroids, first, slab, slabs));
 }
 
 } // namespace km

@@ -251,10 +251,9 @@ void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m,
     frame space = {};
     bool filters = !scope->segments && model->k >= tuning::few_least_k_each * m;
     int64_t step = filters ? prepare_filter(model, chunk, m, p.filtered, space) : 0;
-    bool on_hopper = takes_hopper(model);
     // The first cells pass under a bar that is still high, which matters when they are most of k.
     int passes = m > 8 && model->k < tuning::few_one_pass_k_each * m ? 2 : 1;
-    model->route = !step ? "exact" : on_hopper ? "hopper" : "portable";
+    model->route = !step ? "exact" : takes_hopper(model) ? "hopper" : "portable";
     for (int64_t begin = 0; begin < chunk->n; begin += p.chunk.n) {
         p.chunk = km_slice(chunk, begin, step ? step : chunk->n);
         p.labels = labels + begin * m;
@@ -264,7 +263,7 @@ void nearest(km_model *model, km_chunk *chunk, const km_scope *scope, int64_t m,
             pack_points(model, &p.chunk, space, p.filtered.points);
             for (int pass = 0; pass < passes; pass++) {
                 p.filtered.few.has_bars = pass;
-                (on_hopper ? filter_hopper : filter_portable)(model->ws, p.filtered);
+                run_filter(model, p.filtered);
             }
         }
         with_reader(chunk->rows, [&](auto rows) {

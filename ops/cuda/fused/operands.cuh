@@ -68,6 +68,11 @@ struct packed_centroids {
     bool transposed;    // word w of chunk c is word c of chunk w, to meet points in registers
 };
 
+__device__ inline void set_half_norm(float4 *half_norms, int64_t c, float value) {
+    float *pair = reinterpret_cast<float *>(half_norms + c / 2) + c % 2;
+    pair[0] = pair[2] = value;
+}
+
 // A float32 sum of d squares is within this share of the truth, and so is its root.
 __device__ inline float length_error(int d) {
     return float(d + 16) * 0x1p-24f;
@@ -206,10 +211,9 @@ __device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool p
     row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
                                     packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;
-    if (threadIdx.x % 4 == 0) {
-        float *pair = reinterpret_cast<float *>(packed.half_norms + c / 2) + c % 2;
-        pair[0] = pair[2] = present && fits ? float(packer.squared_length / 2) : hopeless_score;
-    }
+    if (threadIdx.x % 4 == 0)
+        set_half_norm(packed.half_norms, c,
+                      present && fits ? float(packer.squared_length / 2) : hopeless_score);
     centroid_bounds own = {present && fits ? __float_as_uint(packer.bounds.length) : 0,
                            present && fits ? __float_as_uint(packer.bounds.residual) : 0,
                            present ? ~__float_as_uint(packer.bounds.length) : 0, present && !fits};

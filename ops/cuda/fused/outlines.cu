@@ -1,128 +1,190 @@
 // Rotating packed vectors on the tensor cores, and packing their outlines. A warp takes 32 vectors
 // through the axes from the last, so that it knows a tail's length before it stores that.
-#include "ops/cuda/fused/axes.cuh"
+#include "ops/cuda/fused/outlines.cuh"
+
 #include "ops/cuda/fused/mma.cuh"
+
+#include <cstdlib>
 
 namespace km {
 namespace {
 
-constexpr int slab_tiles = slab_width / 8;
+constexpr int own_codes = code_slab_width / 4; // of a slab, for each thread of a quad
 
 // What a thread knows of one vector's outline.
 struct outline_part {
-    float tail = 0, square = 0;
-    double exact_square = 0; // of a centroid's, for its score
+    float tail = 0, squared_rounding = 0;
+    int square = 0;
 
-    // Its eight coordinates in a slab. The outline's very last one is the tail's length.
-    template <bool is_centroid>
-    __device__ uint4 take(const float (*rotated)[4], int half, bool is_past, bool is_last) {
-        float values[8];
+    __device__ void add_to_tail(const float (&values)[own_codes]) {
+        for (float value : values)
+            tail += value * value;
+    }
+
+    // The outline's very last coordinate is the length of the rest, which starts at the least code.
+    __device__ void end_with_tail(float (&values)[own_codes], float (&offsets)[own_codes]) const {
+        float &last = values[own_codes - 1];
+        float length = sqrtf(quad_sum(tail) + last * last);
+        if (threadIdx.x % 4 == 3)
+            last = length, offsets[own_codes - 1] = -greatest_code;
+    }
+
+    __device__ uint4 encode(const float (&values)[own_codes], const float (&offsets)[own_codes],
+                            float gain, int sign) {
+        unsigned words[4] = {};
 #pragma unroll
-        for (int e = 0; e < 8; e++) {
-            values[e] = rotated[e / 2][half + e % 2];
-            tail += is_past ? values[e] * values[e] : 0;
+        for (int e = 0; e < own_codes; e++) {
+            float clamped =
+                fmaxf(-greatest_code, fminf(fmaf(values[e], gain, offsets[e]), greatest_code));
+            int code = __float2int_rn(clamped);
+            squared_rounding += (clamped - float(code)) * (clamped - float(code));
+            square += code * code;
+            words[e / 4] |= unsigned(sign * code & 255) << e % 4 * 8;
         }
-        if (is_past)
-            return {};
-        if (is_last) {
-            float whole = quad_sum(tail) + values[7] * values[7];
-            values[7] = threadIdx.x % 4 == 3 ? sqrtf(whole) : values[7];
-        }
-        alignas(16) __half packed[8];
-#pragma unroll
-        for (int e = 0; e < 8; e++) {
-            __half rounded = __float2half_rn(fmaxf(-65504.f, fminf(values[e], 65504.f)));
-            float kept = __half2float(rounded);
-            square += kept * kept;
-            exact_square += is_centroid ? double(kept * kept) : 0;
-            packed[e] = is_centroid ? __hneg(rounded) : rounded;
-        }
-        return *reinterpret_cast<uint4 *>(packed);
+        return {words[0], words[1], words[2], words[3]};
     }
 };
 
-// The four terms: the vector's own rounding, the products' sums, the tail's length, and float16.
-__device__ float outline_error(vector_bounds vector, float stretch, int d) {
-    float width = float((d + slab_width - 1) / slab_width * slab_width);
+// Before it is scaled: the vector's own rounding, the products' sums and the tail's length.
+__device__ float outline_error(vector_bounds vector, const rotation &turn, int d) {
+    float width = float((d + slab_width - 1) / slab_width * slab_width), stretch = turn.stretch(d);
     float length = stretch * (vector.length + vector.residual + 0x1p-10f);
-    float shares = 1.01f * sqrtf(width) * width * 0x1p-22f + 2 * length_error(d) + 0x1.1p-11f;
-    return length < longest_filtered
-               ? 1.001f * (stretch * vector.residual + shares * length) + 0x1p-19f
-               : INFINITY;
+    float shares = turn.bounds ? 1.01f * sqrtf(width) * width * 0x1p-22f + 2 * length_error(d) : 0;
+    return length < longest_filtered ? stretch * vector.residual + shares * length + 0x1p-19f
+                                     : INFINITY;
 }
 
 struct outlining {
-    rotation turn;
+    outline_form form;
     packed_points vectors;
-    int d, k, slabs;
+    int d, k;
     uint4 *chunks;
     vector_bounds *bounds; // of rows
     float4 *half_norms;    // and these two of centroids
     centroid_bounds *all;
+
+    __device__ int whole_slabs() const { return (d + slab_width - 1) / slab_width; }
 };
 
-template <bool is_centroid>
-__global__ void __launch_bounds__(point_tile, 3) rotate(const __grid_constant__ outlining p) {
-    constexpr int tile = is_centroid ? centroid_tile : point_tile;
-    int first_row = int(thread_number()) - lane_number(), own_row = first_row + lane_number() / 4;
-    int whole_slabs = (p.d + slab_width - 1) / slab_width;
-    bool bytes = !is_centroid && p.vectors.bytes.columns;
-    outline_part parts[thread_rows];
-    for (int first = (whole_slabs - 1) / 2 * 2; first >= 0; first -= 2) {
-        float rotated[2][2 * slab_tiles][4] = {};
-#pragma unroll 2
-        for (int slab = 0; slab < whole_slabs; slab++)
-            add_products<false>(rotated, load_slab(p.vectors, bytes, first_row, slab, whole_slabs),
-                                cursor_at(p.turn.axes, first * slab_width, slab, whole_slabs));
-#pragma unroll
-        for (int u = 1; u >= 0; u--) {
-#pragma unroll
-            for (int r = 0, slab = first + u; r < thread_rows; r++) {
-                uint4 chunk =
-                    parts[r].take<is_centroid>(rotated[r / 2] + u * slab_tiles, 2 * (r % 2),
-                                               slab >= p.slabs, slab + 1 == p.slabs);
-                if (slab < p.slabs)
-                    p.chunks[chunk_index<tile>(own_row + 8 * r, slab, p.slabs, threadIdx.x % 4)] =
-                        chunk;
-            }
-        }
-    }
+using slab_values = float[thread_rows][own_codes];
 
+__device__ void rotate(const outlining &p, int first_row, int code_slab, slab_values &values) {
+    float rotated[2][code_slab_width / 8][4] = {};
+#pragma unroll 2
+    for (int slab = 0; slab < p.whole_slabs(); slab++)
+        add_products<false>(
+            rotated,
+            load_slab(p.vectors, p.vectors.bytes.columns, first_row, slab, p.whole_slabs()),
+            cursor_at(p.form.turn.axes, code_slab * code_slab_width, slab, p.whole_slabs()));
 #pragma unroll
-    for (int r = 0, row = own_row; r < thread_rows; r++, row += 8) {
-        vector_bounds own = {sqrtf(quad_sum(parts[r].square)) * (1 + length_error(p.d)) + 0x1p-40f,
-                             outline_error(p.vectors.bounds[row], p.turn.stretch(p.d), p.d)};
-        if constexpr (is_centroid) {
-            double square = quad_sum(parts[r].exact_square);
-            float *pair = reinterpret_cast<float *>(p.half_norms + row / 2) + row % 2;
-            if (threadIdx.x % 4 == 0)
-                pair[0] = pair[2] = row < p.k ? float(square / 2) : hopeless_score;
-            unsigned length = warp_max(row < p.k ? __float_as_uint(own.length) : 0);
-            unsigned error = warp_max(row < p.k ? __float_as_uint(own.residual) : 0);
-            if (lane_number() == 0)
-                atomicMax(&p.all->length, length), atomicMax(&p.all->residual, error);
-        } else if (threadIdx.x % 4 == 0) {
-            p.bounds[row] = own;
+    for (int at = 0; at < thread_rows * own_codes; at++) {
+        int r = at / own_codes, e = at % own_codes;
+        values[r][e] = rotated[r / 2][e / 2][2 * (r % 2) + e % 2];
+    }
+}
+
+// Where the codes are to be the rows' bytes, the offsets undo the frame's centre.
+__device__ void read_unrotated(const outlining &p, int first_row, int code_slab,
+                               slab_values &values, float (&offsets)[own_codes]) {
+#pragma unroll
+    for (int u = 0; u < 2; u++) {
+        int slab = 2 * code_slab + u, column = slab * slab_width + threadIdx.x % 4 * 8;
+        uint4 rows[thread_rows] = {};
+        if (slab < p.whole_slabs())
+            load_rows(p.vectors, p.vectors.bytes.columns, first_row, slab, p.whole_slabs(), rows);
+#pragma unroll
+        for (int e = 0; e < 8; e++) {
+            if (!p.form.gain && column + e < p.d)
+                offsets[8 * u + e] = static_cast<const float *>(p.form.space.centre)[column + e] -
+                                     p.form.middle_of_bytes;
+#pragma unroll
+            for (int r = 0; r < thread_rows; r++)
+                values[r][8 * u + e] = __half2float(reinterpret_cast<const __half *>(rows + r)[e]);
         }
     }
+}
+
+__device__ void store_bounds(const outlining &p, int row, const outline_part &part) {
+    int square = quad_sum(part.square);
+    float error = p.form.gain_taken() * outline_error(p.vectors.bounds[row], p.form.turn, p.d) +
+                  sqrtf(quad_sum(part.squared_rounding));
+    error = 1.001f * error + 0x1p-10f;
+    if (threadIdx.x % 4 == 0 && p.bounds)
+        p.bounds[row] = {__fsqrt_rd(__int2float_rd(square)), error};
+    if (p.bounds)
+        return;
+    if (threadIdx.x % 4 == 0)
+        set_half_norm(p.half_norms, row, row < p.k ? code_score(square / 2) : hopeless_score);
+    unsigned greatest = warp_max(row < p.k ? __float_as_uint(error) : 0);
+    if (lane_number() == 0)
+        atomicMax(&p.all->residual, greatest);
+}
+
+template <bool rotates>
+__global__ void __launch_bounds__(point_tile, 3) outline(const __grid_constant__ outlining p) {
+    int first_row = int(thread_number()) - lane_number(), own_row = first_row + lane_number() / 4;
+    int slabs = p.form.slabs, q = threadIdx.x % 4;
+    float gain = p.form.gain_taken();
+    outline_part parts[thread_rows];
+    for (int slab = (p.d - 1) / code_slab_width; slab >= 0; slab--) {
+        slab_values values;
+        float offsets[own_codes] = {};
+        if (rotates)
+            rotate(p, first_row, slab, values);
+        else
+            read_unrotated(p, first_row, slab, values, offsets);
+#pragma unroll
+        for (int r = 0, row = own_row; r < thread_rows; r++, row += 8) {
+            if (rotates && slab >= slabs) {
+                parts[r].add_to_tail(values[r]);
+                continue;
+            }
+            if (rotates && slab + 1 == slabs)
+                parts[r].end_with_tail(values[r], offsets);
+            p.chunks[p.bounds ? chunk_index<point_tile>(row, slab, slabs, q)
+                              : chunk_index<centroid_tile>(row, slab, slabs, q)] =
+                parts[r].encode(values[r], offsets, gain, p.bounds ? 1 : -1);
+        }
+    }
+#pragma unroll
+    for (int r = 0; r < thread_rows; r++)
+        store_bounds(p, own_row + 8 * r, parts[r]);
+}
+
+void launch_outline(km_workspace *ws, int64_t point_tiles, const outlining &p) {
+    launch(ws, p.form.turn.bounds ? outline<true> : outline<false>, {point_tiles, point_tile}, p);
 }
 
 } // namespace
 
-void outline_rows(km_model *model, const rotation &turn, packed_points rows, int64_t n, int slabs,
-                  packed_points outlines) {
-    launch(model->ws, rotate<false>, {km_ceil_div(n, point_tile), point_tile},
-           outlining{turn, rows, int(model->d), 0, slabs, outlines.chunks, outlines.bounds, nullptr,
-                     nullptr});
+std::string_view outlines_wish() {
+    const char *variable = std::getenv("KEYMEANS_OUTLINES");
+    return variable ? variable : "";
 }
 
-void outline_centroids(km_model *model, const rotation &turn, packed_points centroids, int slabs,
+// A slab of codes takes the room of one of float16.
+packed_points allocate_outlines(const km_model *model, int64_t n, int slabs) {
+    km_model shape = *model;
+    shape.d = slabs * slab_width;
+    return allocate_packed_points(&shape, n, false);
+}
+
+rotation allocate_rotation(km_model *model) {
+    return {allocate_packed_centroids(model, model->d), allocate<centroid_bounds>(model->ws, 1)};
+}
+
+void outline_rows(km_model *model, const outline_form &form, packed_points rows, int64_t n,
+                  packed_points outlines) {
+    launch_outline(model->ws, km_ceil_div(n, point_tile),
+                   {form, rows, int(model->d), 0, outlines.chunks, outlines.bounds, {}, {}});
+}
+
+void outline_centroids(km_model *model, const outline_form &form, packed_points centroids,
                        packed_centroids outlines, centroid_bounds *bounds) {
     km_fill(model->ws, bounds, 0, sizeof *bounds);
-    launch(model->ws, rotate<true>,
-           {km_ceil_div(model->k, centroid_tile) * (centroid_tile / point_tile), point_tile},
-           outlining{turn, centroids, int(model->d), int(model->k), slabs, outlines.chunks, nullptr,
-                     outlines.half_norms, bounds});
+    launch_outline(model->ws, km_ceil_div(model->k, centroid_tile) * (centroid_tile / point_tile),
+                   {form, centroids, int(model->d), int(model->k), outlines.chunks, nullptr,
+                    outlines.half_norms, bounds});
 }
 
 } // namespace km

@@ -68,7 +68,7 @@ __device__ void load_next(const resident_problem &p, int *tiles_taken, bool fres
     next.first = (__shfl_sync(whole_warp, taken, 0) * gridDim.x + blockIdx.x) * warp_size;
     if (next.first >= p.chunk.n)
         return;
-    load_chunks(p.points, next.first, 0, 1, next.chunks);
+    load_rows(p.points, false, next.first, 0, 1, next.chunks);
     next.bounds = p.points.bounds[next.own_row()];
     next.from = old_label(p, min(next.own_row(), int(p.chunk.n) - 1), fresh);
 }

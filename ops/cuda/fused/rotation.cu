@@ -1,6 +1,8 @@
-// The leading principal axes of the centroids, roughly: a few products with their covariance, and
-// then Householder's reflections, which give an orthogonal matrix whatever they are applied to.
-#include "ops/cuda/fused/axes.cuh"
+// The spread of some centres, and roughly their leading principal axes: a few products with their
+// covariance, and then Householder's reflections, which give an orthogonal matrix whatever they are
+// applied to.
+#include "ops/cuda/fused/mma.cuh"
+#include "ops/cuda/fused/outlines.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 
 namespace km {
@@ -8,14 +10,18 @@ namespace {
 
 constexpr int lines_each = 4; // of a product, for a thread
 
-template <class T>
-__global__ void sample_centroids(km_model model, frame space, int count, double *sample) {
-    const auto *centroids = static_cast<const T *>(model.centroids);
-    for (int64_t at = thread_number(); at < count * model.d; at += thread_total()) {
-        int64_t c = at / model.d * model.k / count, j = at % model.d;
-        sample[at] =
-            (double(centroids[c * model.d + j]) - static_cast<const T *>(space.centre)[j]) *
-            *space.scale;
+// A block of one warp takes a slab of 32 vectors, from one of evenly spaced places among n.
+__global__ void take_sample(packed_points vectors, int64_t n, int d, int slabs, double *sample) {
+    int slab = blockIdx.x % slabs, run = blockIdx.x / slabs;
+    int64_t first = (n + warp_size - 1) / warp_size * run / (gridDim.x / slabs) * warp_size;
+    uint4 rows[thread_rows];
+    load_rows(vectors, vectors.bytes.columns, first, slab, slabs, rows);
+#pragma unroll
+    for (int at = 0; at < 8 * thread_rows; at++) {
+        int row = run * warp_size + at / 8 * 8 + lane_number() / 4;
+        int column = slab * slab_width + threadIdx.x % 4 * 8 + at % 8;
+        if (column < d)
+            sample[row * d + column] = __half2float(reinterpret_cast<const __half *>(rows)[at]);
     }
 }
 
@@ -49,16 +55,24 @@ void multiply(km_workspace *ws, matrix_view left, const double *right, int lines
            right, lines, terms, d, out);
 }
 
-// The covariance's trace, and the sum of its squares.
-__global__ void measure_spread(const double *covariance, int d, double *totals) {
-    double trace = 0, squares = 0;
+__global__ void add_up(const double *covariance, int d, int count, packed_points rows, int n,
+                       spread::totals *all) {
+    spread::totals own = {};
     for (int64_t at = thread_number(); at < d * d; at += thread_total()) {
-        trace += at % (d + 1) ? 0 : covariance[at];
-        squares += covariance[at] * covariance[at];
+        double cell = covariance[at] / count, diagonal = at % (d + 1) ? 0 : cell;
+        own.trace += diagonal, own.diagonal_squares += diagonal * diagonal;
+        own.squares += cell * cell;
     }
-    trace = warp_sum(trace), squares = warp_sum(squares);
-    if (lane_number() == 0)
-        atomicAdd(totals, trace), atomicAdd(totals + 1, squares);
+    for (int64_t i = thread_number(); i < n; i += thread_total()) {
+        double length = fminf(rows.bounds[i].length, 32); // several times a typical one
+        own.row_square += length * length / n;
+    }
+    own = {warp_sum(own.trace), warp_sum(own.diagonal_squares), warp_sum(own.squares),
+           warp_sum(own.row_square)};
+    if (lane_number() == 0) {
+        atomicAdd(&all->trace, own.trace), atomicAdd(&all->diagonal_squares, own.diagonal_squares);
+        atomicAdd(&all->squares, own.squares), atomicAdd(&all->row_square, own.row_square);
+    }
 }
 
 __global__ void set_identity(double *matrix, int d) {
@@ -90,10 +104,16 @@ __global__ void reflect(double *vectors, int count, int d, int step) {
         own[j] -= share * (pivot[j] + (j == step ? lead : 0));
 }
 
-// Vector j holds coordinate j of every axis.
-__global__ void transpose(const double *vectors, int d, double *axes) {
-    for (int64_t at = thread_number(); at < d * d; at += thread_total())
-        axes[at] = vectors[at % d * d + at / d];
+// Vector j holds coordinate j of every axis. The first axes are mixed by a Hadamard matrix.
+__global__ void gather_axes(const double *vectors, int d, int mixed, double *axes) {
+    for (int64_t at = thread_number(); at < d * d; at += thread_total()) {
+        const double *column = vectors + at % d * d;
+        int axis = int(at / d);
+        double sum = 0;
+        for (int u = 0; u < mixed && axis < mixed; u++)
+            sum += __popc(axis & u) % 2 ? -column[u] : column[u];
+        axes[at] = axis < mixed ? sum / sqrt(double(mixed)) : column[axis];
+    }
 }
 
 __global__ void pack_axes(const double *axes, int d, frame unmoved, rotation turn) {
@@ -104,43 +124,58 @@ __global__ void pack_axes(const double *axes, int d, frame unmoved, rotation tur
 
 } // namespace
 
-bool find_rotation(km_model *model, frame space, int leading, bool insists, rotation &found) {
+bool spread::measure(km_model *model, packed_points centres, int64_t k, packed_points rows, int n) {
     km_workspace *ws = model->ws;
-    int d = int(model->d), count = int(KM_MAX(KM_MIN(model->k, 4 * d), leading));
-    found = {allocate_packed_centroids(model, d), allocate<centroid_bounds>(ws, 1)};
-    km_mark mark = km_take_mark(ws);
-    int64_t zeros = slabs_for(d) * slab_width + 2, cells = int64_t{d} * (count + 2 * d + leading);
-    auto *sample = static_cast<double *>(km_try_alloc(ws, (cells + zeros + 1) * sizeof(double)));
-    if (!sample)
+    int d = d_ = int(model->d);
+    count_ = int(KM_MAX(km_ceil_div(KM_MIN(k, 4 * d), warp_size) * warp_size, leading()));
+    int64_t zeros = slabs_for(d) * slab_width + sizeof(totals) / sizeof(double);
+    int64_t cells = zeros + int64_t{d} * (count_ + 2 * d + leading());
+    if (!(zeros_ = static_cast<double *>(km_try_alloc(ws, cells * sizeof(double)))))
         return false;
-    double *covariance = sample + count * d, *vectors = covariance + d * d;
-    double *origin = sample + cells + cells % 2, spread[2] = {}, *totals = origin + zeros - 2;
-    km_fill(ws, origin, 0, zeros * int64_t{sizeof(double)});
+    sample_ = zeros_ + zeros, covariance_ = sample_ + count_ * d, vectors_ = covariance_ + d * d;
+    auto *sums = reinterpret_cast<totals *>(sample_) - 1;
+    km_fill(ws, zeros_, 0, zeros * int64_t{sizeof(double)});
     shape all = striding(ws, int64_t{d} * d);
-    launch(ws, model->type == KM_FLOAT32 ? sample_centroids<float> : sample_centroids<double>, all,
-           *model, space, count, sample);
-    multiply(ws, {sample, 1, d}, sample, d, count, d, covariance);
-    launch(ws, measure_spread, all, covariance, d, totals);
-    km_fetch(ws, spread, totals, sizeof spread);
+    launch(ws, take_sample, {count_ / warp_size * slabs_for(d), warp_size}, centres, k, d,
+           slabs_for(d), sample_);
+    multiply(ws, {sample_, 1, d}, sample_, d, count_, d, covariance_);
+    launch(ws, add_up, all, covariance_, d, count_, rows, n, sums);
+    km_fetch(ws, &totals_, sums, sizeof totals_);
+    return km_ok(ws);
+}
 
-    // The first over the second is about the number of axes that hold the spread.
-    bool is_narrow = insists || spread[0] * spread[0] < spread[1] * d * tuning::axes_most_share;
-    if (is_narrow) {
-        multiply(ws, {sample, count / leading * d, 1}, covariance, leading, d, d, vectors);
-        multiply(ws, {vectors, d, 1}, covariance, leading, d, d, sample);
-        multiply(ws, {sample, d, 1}, covariance, leading, d, d, vectors);
-        launch(ws, set_identity, all, vectors + leading * d, d);
-        for (int step = 0; step < leading; step++)
-            launch(ws, reflect, {km_ceil_div(leading + d - step, 4), 4 * warp_size}, vectors,
-                   leading + d, d, step);
-        launch(ws, transpose, all, vectors + leading * d, d, covariance);
-        launch(ws, set_identity, {1}, totals, 1);
-        km_fill(ws, found.bounds, 0, sizeof(centroid_bounds));
-        launch(ws, pack_axes, {km_ceil_div(d, centroid_tile) * centroid_tile / 8, warp_size},
-               covariance, d, frame{origin, totals}, found);
-    }
-    km_release(ws, mark);
-    return is_narrow;
+// The first over the second is about the number of axes that hold the spread.
+bool spread::is_narrow() const {
+    return totals_.trace * totals_.trace < totals_.squares * d_ * tuning::axes_most_share;
+}
+
+int spread::mixed() const {
+    return 1 << std::ilogb(KM_MAX(d_ / 3, code_slab_width));
+}
+
+float spread::gain(bool rotated) const {
+    double of_centres = rotated ? tuning::axes_mixed_share * totals_.trace / mixed()
+                                : totals_.diagonal_squares / totals_.trace;
+    double deviation = sqrt(of_centres + fmax(totals_.row_square - totals_.trace, 0) / d_);
+    return float(fmin(fmax(greatest_code / (tuning::outlines_deviations * deviation), 1), 0x1p14));
+}
+
+void spread::find_rotation(km_workspace *ws, rotation found) const {
+    int d = d_, count = leading();
+    shape all = striding(ws, int64_t{d} * d);
+    multiply(ws, {sample_, count_ / count * d, 1}, covariance_, count, d, d, vectors_);
+    multiply(ws, {vectors_, d, 1}, covariance_, count, d, d, sample_);
+    multiply(ws, {sample_, d, 1}, covariance_, count, d, d, vectors_);
+    launch(ws, set_identity, all, vectors_ + count * d, d);
+    for (int step = 0; step < count; step++)
+        launch(ws, reflect, {km_ceil_div(count + d - step, 4), 4 * warp_size}, vectors_, count + d,
+               d, step);
+    launch(ws, gather_axes, all, vectors_ + count * d, d, mixed(), covariance_);
+    double *one = sample_;
+    launch(ws, set_identity, {1}, one, 1);
+    km_fill(ws, found.bounds, 0, sizeof(centroid_bounds));
+    launch(ws, pack_axes, {km_ceil_div(d, centroid_tile) * centroid_tile / 8, warp_size},
+           covariance_, d, frame{zeros_, one}, found);
 }
 
 } // namespace km

@@ -6,7 +6,8 @@
 // exact tie does, goes back to the pipeline's exact sums.
 #include "ops/cuda/fused/distance.cuh"
 #include "ops/cuda/fused/fused.cuh"
-#include "ops/cuda/fused/heads.cuh"
+#include "ops/cuda/fused/trial_outlines.cuh"
+#include "ops/cuda/fused/tuning.cuh"
 
 #include <cooperative_groups.h>
 
@@ -37,13 +38,15 @@ struct seeding_memory {
     frame space;
     packed_points points;
     packed_centroids trials;
-    head_table heads;  // null for short rows, and for bytes
+    trial_outlines outlines;
     uint16_t *tried;   // [n] the trials whose `lowered` was computed in the last pass
     double *lowered;   // [trials][n] D(x)^2 should that trial win
     run_sums *by_warp; // [blocks][warps]
     run_sums *by_block;
     round_plan *plan;
-    int64_t rounds; // asked for so far
+    unsigned long long *in_vain; // exact distances that lowered nothing, in each block's first warp
+    int64_t rounds;              // so far
+    int forms_tried;             // of outlines
     bool packed;
 };
 
@@ -64,38 +67,34 @@ struct warp_memory {
     double gains[warp_size / team_size][most_trials];
 };
 
-// A trial can lower this row's D(x)^2 only with a score of at most this, for a row of that length.
-__device__ float score_to_beat(const seeding_problem &p, vector_bounds point, double nearest,
-                               float shortest) {
+// A trial can lower this row's D(x)^2 only with a score of at most this.
+__device__ float score_to_beat(const seeding_problem &p, vector_bounds point, double nearest) {
     centroid_bounds all = p.plan->bounds;
     if (all.any_too_long || !(point.length < longest_filtered))
         return INFINITY;
     float scaled = __double2float_ru(nearest * *p.space.scale * *p.space.scale);
+    float shortest = fmaxf(point.length * (1 - 2 * length_error(p.d)) - 0x1p-39f, 0);
     return (scaled * (1 + 0x1p-20f) - shortest * shortest * (1 - 0x1p-20f)) / 2 +
            score_error(point, __uint_as_float(all.length), __uint_as_float(all.residual), p.slabs);
 }
 
 // The trials that may lower the D(x)^2 of this lane's row, as bits.
-template <int tiles, bool by_heads>
+template <int tiles, bool by_outlines>
 __device__ unsigned trials_to_try(const seeding_problem &p, const point_slab &first_slab,
                                   bool bytes, int64_t first_row, vector_bounds point,
                                   double nearest) {
+    float bar = by_outlines ? p.outlines.form.bar(point, p.plan->bounds, nearest, p.d)
+                            : score_to_beat(p, point, nearest);
+    float scores[2][tiles][4];
+    find_scores<by_outlines>(scores, first_slab, p.points, bytes, first_row, p.trials, 0, p.slabs);
     uint64_t masks = 0; // 16 bits for each of the thread's rows
-    if constexpr (by_heads) {
-        masks = near_trials<tiles>(p.points, p.trials, p.heads, first_row, p.slabs,
-                                   score_to_beat(p, point, nearest, 0));
-    } else {
-        float shortest = fmaxf(point.length * (1 - 2 * length_error(p.d)) - 0x1p-39f, 0);
-        float bar = score_to_beat(p, point, nearest, shortest), scores[2][tiles][4];
-        find_scores(scores, first_slab, p.points, bytes, first_row, p.trials, 0, p.slabs);
 #pragma unroll
-        for (int r = 0; r < thread_rows; r++) {
-            float row_bar = __shfl_sync(whole_warp, bar, 8 * r + lane_number() / 4);
+    for (int r = 0; r < thread_rows; r++) {
+        float row_bar = __shfl_sync(whole_warp, bar, 8 * r + lane_number() / 4);
 #pragma unroll
-            for (int s = 0; s < 2 * tiles; s++)
-                masks |= uint64_t{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] > row_bar)}
-                         << (16 * r + s / 2 * 8 + s % 2);
-        }
+        for (int s = 0; s < 2 * tiles; s++)
+            masks |= uint64_t{!(scores[r / 2][s / 2][2 * (r % 2) + s % 2] > row_bar)}
+                     << (16 * r + s / 2 * 8 + s % 2);
     }
     masks = quad_sum(masks << 2 * (threadIdx.x % 4));
     masks = __shfl_sync(whole_warp, masks, lane_number() % 8 * 4) >> lane_number() / 8 * 16;
@@ -144,7 +143,7 @@ __device__ void try_all_trials(const seeding_problem &p, warp_memory &own, int64
 }
 
 // The warp's teams share out the pairs of a row and a trial.
-template <class Reader>
+template <class Reader, bool by_outlines>
 __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t first_row,
                            unsigned trials) {
     int end = warp_prefix(__popc(trials)), count = __shfl_sync(whole_warp, end, warp_size - 1);
@@ -161,12 +160,14 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
         team_distances<1>(rows, rows.place(i), rows, {rows.place(p.plan->rows[t])}, p.d, distance);
         if (team_lane() == 0)
             record(p, own, i, t, before, distance[0]);
+        if (by_outlines && threadIdx.x < warp_size && team_lane() == 0 && distance[0] >= before)
+            atomicAdd(p.in_vain, 1);
     }
     __syncwarp();
 }
 
 // Brings the warp's rows up to the last winner and, with `has_trials`, tries the new trials.
-template <class Reader, int tiles, bool may_be_bytes, bool by_heads>
+template <class Reader, int tiles, bool may_be_bytes, bool by_outlines>
 __device__ void pass(const seeding_problem &p, bool has_trials) {
     warp_memory *all = dynamic_shared<warp_memory>(), &own = all[threadIdx.x / warp_size];
     int lane = lane_number(), winner = p.plan->winner;
@@ -194,11 +195,11 @@ __device__ void pass(const seeding_problem &p, bool has_trials) {
             try_all_trials<Reader>(p, own, first_row, int(KM_MIN(end - first_row, warp_size)));
         } else {
             unsigned trials =
-                trials_to_try<tiles, by_heads>(p, first_slab, bytes, first_row, point, nearest);
+                trials_to_try<tiles, by_outlines>(p, first_slab, bytes, first_row, point, nearest);
             if (inside)
                 p.tried[i] = uint16_t(trials);
             if (__any_sync(whole_warp, trials))
-                try_trials<Reader>(p, own, first_row, inside ? trials : 0);
+                try_trials<Reader, by_outlines>(p, own, first_row, inside ? trials : 0);
         }
     }
 
@@ -268,7 +269,7 @@ __device__ int certain_winner(const seeding_problem &p, const run_sums &sums, do
 }
 
 // By the first block, after the pass that tried round `step`'s trials; step 0 had none.
-template <class Reader, bool by_heads>
+template <class Reader, bool by_outlines>
 __device__ void plan_round(const seeding_problem &p, int step) {
     __shared__ run_sums sums;
     __shared__ int rows[most_trials];
@@ -307,55 +308,30 @@ __device__ void plan_round(const seeding_problem &p, int step) {
         p.plan->ends = ends;
     }
     if (int t = threadIdx.x / 4; t < most_trials && !ends) {
-        Reader points = {p.chunk.rows};
+        [[maybe_unused]] Reader points = {p.chunk.rows};
         bool present = t < p.trial_count;
-        vector_bounds trial = pack_centroid(points, points.place(present ? rows[t] : 0), present,
-                                            p.d, p.space, p.trials, t, &p.plan->bounds);
-        if constexpr (by_heads) {
-            measure_heads<centroid_tile>(p.trials.chunks, t, trial.residual, p.d,
-                                         p.heads.of_trials + t, most_trials);
-            for (int head = 0; !present && threadIdx.x % 4 == 0 && head < heads_for(p.slabs);
-                 head++)
-                p.heads.of_trials[head * most_trials + t] = hopeless_score;
-        }
+        if constexpr (by_outlines)
+            p.outlines.pack_trial(present ? rows[t] : 0, t, present, &p.plan->bounds);
+        else
+            pack_centroid(points, points.place(present ? rows[t] : 0), present, p.d, p.space,
+                          p.trials, t, &p.plan->bounds);
         if (present && threadIdx.x % 4 == 0)
             p.plan->rows[t] = rows[t];
     }
 }
 
 // `tiles` of 8 hold the trials. With none, there is no filter.
-template <class Reader, int tiles, bool may_be_bytes = false, bool by_heads = false>
+template <class Reader, int tiles, bool may_be_bytes = false, bool by_outlines = false>
 __global__ void __launch_bounds__(threads, 1)
     run_rounds(const __grid_constant__ seeding_problem p) {
     auto grid = cooperative_groups::this_grid();
     for (int step = 0; step == 0 || !p.plan->ends; step++) {
-        pass<Reader, tiles, may_be_bytes, by_heads>(p, step > 0);
+        pass<Reader, tiles, may_be_bytes, by_outlines>(p, step > 0);
         grid.sync();
         if (blockIdx.x == 0)
-            plan_round<Reader, by_heads>(p, step);
+            plan_round<Reader, by_outlines>(p, step);
         grid.sync();
     }
-}
-
-__global__ void measure_row_heads(packed_points points, int d, head_table heads) {
-    int64_t i = thread_number() / 4;
-    measure_heads<point_tile>(points.chunks, i, points.bounds[i].residual, d, heads.of_rows + i,
-                              heads.rows);
-}
-
-// For packed points, if they are long enough and there is room.
-void add_heads(km_model *model, const km_chunk *chunk, seeding_memory &own) {
-    int slabs = slabs_for(model->d);
-    if (slabs < tuning::heads_least_slabs || own.points.bytes.columns)
-        return;
-    int64_t rows = km_ceil_div(chunk->n, point_tile) * point_tile, heads = heads_for(slabs);
-    auto *table =
-        static_cast<float *>(km_try_alloc(model->ws, heads * (rows + most_trials) * sizeof(float)));
-    if (!table)
-        return;
-    own.heads = {table, table + heads * rows, rows};
-    launch(model->ws, measure_row_heads, {rows * 4 / block_size}, own.points, int(model->d),
-           own.heads);
 }
 
 // Null when the chunk may keep no cache, or memory is short.
@@ -370,6 +346,7 @@ seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials, int6
     own->trials = allocate_packed_centroids(model, most_trials);
     own->tried = allocate<uint16_t>(ws, chunk->n);
     own->plan = allocate<round_plan>(ws, 1);
+    own->in_vain = allocate<unsigned long long>(ws, 1);
     own->space = choose_frame(model, chunk);
     int64_t sums = blocks * (warps + 1);
     own->by_warp = static_cast<run_sums *>(km_try_alloc(ws, sums * sizeof(run_sums)));
@@ -381,63 +358,104 @@ seeding_memory *memory_of(km_model *model, km_chunk *chunk, int64_t trials, int6
     return own;
 }
 
-} // namespace
-
-int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
-                    int64_t steps, int64_t *picks) {
+// The problem's draws are on the host. Returns how many centres it picked.
+int64_t launch_rounds(km_model *model, km_chunk *chunk, seeding_problem problem, int64_t blocks,
+                      int64_t *picks) {
     km_workspace *ws = model->ws;
-    km_cuda *gpu = km_cuda_of(ws);
-    int slabs = slabs_for(model->d);
-    if (trials > most_trials || slabs > most_filtered_slabs)
-        return 0;
-    int64_t warp_rows = km_ceil_div(chunk->n, gpu->multiprocessors * threads) * warp_size;
-    int64_t blocks = km_ceil_div(chunk->n, warp_rows * warps);
-    seeding_memory *memory = memory_of(model, chunk, trials, blocks);
-    if (!memory)
-        return 0;
-
-    // A few rounds do not repay packing the points, unless those are slow to read.
-    memory->rounds += steps;
-    bool filters = chunk->rows.picks || km_is_scaled(&chunk->rows) ||
-                   trials > tuning::unfiltered_most_trials ||
-                   memory->rounds > tuning::unfiltered_most_rounds;
-    if (filters && !memory->packed) {
-        pack_points(model, chunk, memory->space, memory->points);
-        add_heads(model, chunk, *memory);
-    }
-    memory->packed = filters;
-
     km_chunk first = km_slice(chunk, picks[0], 1);
     gather(model, &first, model->centroids);
     km_exact unused = {};
     lower(model, chunk, model->centroids, &unused);
     km_mark mark = km_take_mark(ws);
-    steps = KM_MIN(steps, KM_BOX_BYTES / int64_t{sizeof(int64_t)} - 1);
-    auto *device_draws = allocate<double>(ws, steps * trials);
-    km_copy(ws, device_draws, draws, steps * trials * int64_t{sizeof(double)});
-    km_fill(ws, memory->plan, 0xff, sizeof(round_plan));
-    auto *picked = static_cast<int64_t *>(gpu->host_box);
-    picked[0] = 0;
-    seeding_problem problem = {*memory,    *chunk,         int(model->d), slabs, int(trials),
-                               int(steps), int(warp_rows), device_draws,  picked};
+    problem.draws = static_cast<double *>(km_upload(
+        ws, problem.draws, problem.steps * problem.trial_count * int64_t{sizeof(double)}));
+    km_fill(ws, problem.plan, 0xff, sizeof(round_plan));
+    km_fill(ws, problem.in_vain, 0, sizeof *problem.in_vain);
+    problem.picks = static_cast<int64_t *>(km_cuda_of(ws)->host_box);
+    problem.picks[0] = 0;
+    bool by_outlines = problem.outlines.form.slabs;
+    if (by_outlines) {
+        problem.points = problem.outlines.rows, problem.trials = problem.outlines.trials;
+        problem.slabs = problem.outlines.form.slabs;
+    }
     with_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);
         auto kernel = run_rounds<Reader, 2, Reader::takes_bytes>;
         if constexpr (!Reader::takes_any) {
-            if (!filters)
+            if (!problem.packed)
                 kernel = run_rounds<Reader, 0>;
-            else if (!memory->points.bytes.columns)
-                kernel = trials <= 8 ? run_rounds<Reader, 1> : run_rounds<Reader, 2>;
+            else if (!problem.points.bytes.columns)
+                kernel = problem.trial_count <= 8 ? run_rounds<Reader, 1> : run_rounds<Reader, 2>;
         }
         if constexpr (Reader::takes_any || !Reader::takes_bytes)
-            kernel = memory->heads.of_rows ? run_rounds<Reader, 2, false, true> : kernel;
+            kernel = by_outlines ? run_rounds<Reader, 2, false, true> : kernel;
         launch_cooperative(ws, kernel, {blocks, threads, warps * sizeof(warp_memory)}, problem);
     });
     km_release(ws, mark);
     ws->device->wait(ws, 0);
-    int64_t count = km_ok(ws) ? picked[0] : 0;
-    memcpy(picks + 1, picked + 1, count * sizeof(int64_t));
+    int64_t count = km_ok(ws) ? problem.picks[0] : 0;
+    memcpy(picks + 1, problem.picks + 1, count * sizeof(int64_t));
     return count;
+}
+
+// The round from which to take outlines. Before it, they would let too many trials through.
+int64_t first_outlined_round(const km_model *model, const km_chunk *chunk,
+                             const seeding_memory &own) {
+    bool can_run = own.packed && !own.points.bytes.columns && !model->ws->limit &&
+                   model->d > code_slab_width && model->d <= tuning::outlines_most_d;
+    if (!outlines_wish().empty())
+        return can_run && outlines_wish() != "none" ? 1 : INT64_MAX;
+    bool is_large = model->d >= tuning::seeding_outlines_least_d &&
+                    chunk->n * model->d >= tuning::seeding_outlines_least_values;
+    return can_run && is_large ? tuning::seeding_outlines_from : INT64_MAX;
+}
+
+} // namespace
+
+int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64_t trials,
+                    int64_t steps, int64_t *picks) {
+    km_workspace *ws = model->ws;
+    int slabs = slabs_for(model->d);
+    if (trials > most_trials || slabs > most_filtered_slabs)
+        return 0;
+    int64_t warp_rows =
+        km_ceil_div(chunk->n, km_cuda_of(ws)->multiprocessors * threads) * warp_size;
+    int64_t blocks = km_ceil_div(chunk->n, warp_rows * warps);
+    seeding_memory *own = memory_of(model, chunk, trials, blocks);
+    if (!own)
+        return 0;
+
+    // A few rounds do not repay packing the points, unless those are slow to read.
+    bool filters = chunk->rows.picks || km_is_scaled(&chunk->rows) ||
+                   trials > tuning::unfiltered_most_trials ||
+                   own->rounds + steps > tuning::unfiltered_most_rounds;
+    if (filters && !own->packed)
+        pack_points(model, chunk, own->space, own->points);
+    own->packed |= filters;
+
+    // A new form of outlines is on probation for a few rounds.
+    steps = KM_MIN(steps, KM_BOX_BYTES / int64_t{sizeof(int64_t)} - 1);
+    int64_t done = 0, outlined = first_outlined_round(model, chunk, *own);
+    for (int64_t asked = 0; done == asked && done < steps;) {
+        int64_t most = own->rounds < outlined ? outlined - own->rounds : steps;
+        if (own->rounds >= outlined && !own->outlines.form.slabs) {
+            next_outlines(model, own->space, own->points, chunk->n, own->forms_tried,
+                          own->outlines);
+            most = own->outlines.form.slabs ? tuning::seeding_probation : steps;
+        }
+        int64_t now = KM_MIN(most, steps - done);
+        int64_t count = launch_rounds(model, chunk,
+                                      {*own, *chunk, int(model->d), slabs, int(trials), int(now),
+                                       int(warp_rows), draws + done * trials, nullptr},
+                                      blocks, picks + done);
+        asked += now, done += count, own->rounds += count;
+        unsigned long long in_vain = 0;
+        if (own->outlines.form.slabs)
+            km_fetch(ws, &in_vain, own->in_vain, sizeof in_vain);
+        if (double(in_vain) > tuning::seeding_most_in_vain * double(count * blocks * warp_rows))
+            own->outlines.form.slabs = 0;
+    }
+    return done;
 }
 
 } // namespace km

@@ -26,20 +26,24 @@ constexpr int hopper_least_k = 129;     // wgmma takes 256 centroids at a time
 constexpr int hopper_least_slabs = 2;   // with fewer, reading the scores is all the work
 constexpr int hopper_wide_least_k = 65; // past one cell, mma reads wide rows twice
 constexpr int hopper_wide_least_slabs = 8;
-constexpr int hopper_skipping_least_k = 8192;  // from here, most tiles improve no row of a warp
-constexpr int hopper_stages = 9;               // slabs in flight, of 24 KB each
+constexpr int hopper_skipping_least_k = 8192; // from here, most tiles improve no row of a warp
+constexpr int hopper_stages = 9;              // slabs in flight, of 24 KB each
+constexpr int staged_least_slabs = 6;         // with fewer, the L1 cache serves as well
+constexpr int staged_slabs = 3; // in flight, of 16 KB each, so that two blocks fit in 100 KB
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
 
-// ---- The leading axes (axes.cu) ----
-constexpr int axes_least_k = 4096, axes_least_slabs = 3, axes_most_d = 2048;
-constexpr double axes_least_work = 0x1p40;        // n * k * d, for a loop
-constexpr double axes_least_single_work = 0x1p45; // and for one pass
-constexpr double axes_most_share = 1. / 3;        // of the axes, over which the centroids spread
-constexpr int axes_trial_rows = 8192;
-constexpr int axes_list_slots = 12;
-constexpr double axes_least_cost_slabs = 1.5; // under it, reading the scores is all the work
-constexpr double scores_a_distance = 350;     // that take the time of one exact distance
-constexpr double axes_most_cost = 0.8;        // in passes of the whole filter
+// ---- Outlines (outline_filter.cu) ----
+constexpr int outlines_least_k = 4096, outlines_least_slabs = 3, outlines_most_d = 2048;
+constexpr double outlines_least_work = 0x1p39;          // n * k * d, for a loop
+constexpr double outlines_least_single_work = 0x1.8p40; // and for one pass
+constexpr double outlines_deviations = 2.9;             // past which a coordinate is clamped
+constexpr int outlines_trial_rows = 8192;
+constexpr int outlines_list_slots = 12;
+constexpr int outlines_least_cost_slabs = 2; // under it, reading the scores is all the work
+constexpr double scores_a_distance = 350;    // that take the time of one exact distance
+constexpr double outlines_most_cost = 0.85;  // in passes of the whole filter
+constexpr double axes_most_share = 1. / 3;   // of the axes, over which the centroids spread
+constexpr double axes_mixed_share = 0.75;    // of the spread, that the mixed axes are taken to hold
 
 // ---- The m nearest (nearest.cu) ----
 constexpr int few_least_k_each = 8;      // centroids for each of the m, under which no filter pays
@@ -55,9 +59,11 @@ constexpr int settle_blocks = 4;  // on a multiprocessor
 constexpr int unfiltered_most_trials = 3;
 constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 
-// ---- k-means++ on long rows (heads.cuh) ----
-constexpr int heads_least_slabs = 8;
-constexpr int head_slabs = 2; // between two looks at whether a row is done
+// ---- k-means++ on outlines (seeding.cu) ----
+constexpr int seeding_outlines_least_d = 192;
+constexpr int64_t seeding_outlines_least_values = 1 << 26; // n * d; under it, latency is all
+constexpr int seeding_outlines_from = 128, seeding_probation = 32; // rounds
+constexpr double seeding_most_in_vain = 0.3; // exact distances, for each row and round
 
 // ---- Growing (../extras/meet.cu) ----
 constexpr int grow_blocks = 3;            // on a multiprocessor
