@@ -10,6 +10,8 @@
 #include "io/text/rewrite.h"
 #include "io/writer.h"
 
+enum { MANY_CELLS = 1 << 28, CELLS_A_VALUE = 100 };
+
 struct km_labelled {
     const km_table *table; /* the one being written */
     int count;             /* of tables in all */
@@ -51,6 +53,13 @@ static bool holds_long_integers(const km_array *array) {
     return false;
 }
 
+/* A few megabytes of wide sparse rows would fill a disk. */
+static bool is_mostly_air(const km_array *array) {
+    int64_t cells = array->rows * array->columns;
+    return array->sparse && cells > MANY_CELLS &&
+           cells > CELLS_A_VALUE * km_csr_count(array->sparse, 0, array->rows);
+}
+
 bool km_labelled_check(const km_table *table, const char *path, bool in_place, km_io_error *error) {
     const km_table_source *source = table->source;
     km_format format = km_ending_of(path).format;
@@ -58,6 +67,11 @@ bool km_labelled_check(const km_table *table, const char *path, bool in_place, k
     if (loss)
         return KM_IO_FAIL(error, "cannot write %s over itself without losing %s; name another file",
                           path, loss);
+    if (source->array && is_mostly_air(source->array))
+        return KM_IO_FAIL(error,
+                          "cannot write %s: it would have %" PRId64 " rows of %" PRId64
+                          " cells, nearly all 0; see --labels",
+                          path, table->total_rows, table->width);
     if (source->array)
         return !holds_long_integers(source->array) ||
                KM_IO_FAIL(error,

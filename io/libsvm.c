@@ -133,9 +133,38 @@ static bool name_features(const km_reader *reader, const extent *size) {
     return table->named = true;
 }
 
+static extent least_extent(const km_reader *reader) {
+    km_features features = reader->options->features;
+    return (extent){.first = !features.from_zero, .last = features.last};
+}
+
+km_features km_libsvm_features(const km_reader *reader) {
+    extent size = least_extent(reader);
+    walk(reader, &size, NULL);
+    /* A file that is too wide is refused by its own name. */
+    return size.last - size.first < KM_MAX_D ? (km_features){size.first == 0, size.last}
+                                             : reader->options->features;
+}
+
+/* New documents bring new terms, which no distance then counts. */
+static bool note_unknown(const km_reader *reader, const km_csr *rows) {
+    const km_table_source *source = reader->table->source;
+    if (!reader->options->known || reader->options->columns)
+        return true;
+    int64_t count = 0, entries = km_csr_count(rows, 0, rows->n);
+    for (int64_t e = 0; e < entries; e++) {
+        const km_column *column = &source->columns[rows->columns[e]];
+        count += !column->used && !column->excluded && rows->columns[e] != source->weight_pick;
+    }
+    return count == 0 ||
+           km_note(reader,
+                   "left out %" PRId64 " of %" PRId64 " values, of features that the model lacks",
+                   count, entries);
+}
+
 bool km_read_libsvm(const km_reader *reader) {
     km_table *table = reader->table;
-    extent size = {.first = 1};
+    extent size = least_extent(reader);
     if (!walk(reader, &size, NULL))
         return false;
     cover_known(reader->options->known, &size);
@@ -151,5 +180,6 @@ bool km_read_libsvm(const km_reader *reader) {
     km_array array = {
         .rows = size.rows, .columns = table->width, .kind = 'f', .size = 8, .sparse = rows};
     return km_note(reader, "read as libsvm's format, without the rows' leading labels") &&
-           km_note_passed(reader, size.passed, "blank or comment") && km_read_array(reader, &array);
+           km_note_passed(reader, size.passed, "blank or comment") &&
+           km_read_array(reader, &array) && note_unknown(reader, rows);
 }

@@ -88,6 +88,16 @@ bool km_table_parse(km_table *table, const char *name, const void *bytes, size_t
     return read_table(table, name, (km_file){.bytes = bytes, .size = size}, options, error);
 }
 
+void km_table_cover_features(const char *name, const km_file *file, km_table_options *options) {
+    km_table_source source = {.file = *file};
+    km_table table = {.path = (char *)name, .source = &source};
+    km_io_error ignored;
+    km_reader reader = {&table, options, &ignored};
+    if (file->size > 0 &&
+        (options->format ? options->format : choose_format(&reader)) == KM_FORMAT_LIBSVM)
+        options->features = km_libsvm_features(&reader);
+}
+
 void km_table_free(km_table *table) {
     km_table_source *source = table->source;
     if (source) {

@@ -33,6 +33,10 @@ bool km_table_read(km_table *table, const char *path, const km_table_options *op
 bool km_table_parse(km_table *table, const char *name, const void *bytes, size_t size,
                     const km_table_options *options, km_io_error *error);
 
+/* If that is a libsvm file, widens options->features to hold its own, since each shard of a table
+ * holds only some. Its faults are left for the reading. */
+void km_table_cover_features(const char *name, const km_file *file, km_table_options *options);
+
 /* Safe on a zeroed or freed table. */
 void km_table_free(km_table *table);
 

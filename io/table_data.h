@@ -23,6 +23,12 @@ typedef struct km_known_columns {
     int64_t width;
 } km_known_columns;
 
+/* The indices of libsvm files. They count from 1, unless one is 0. */
+typedef struct km_features {
+    bool from_zero;
+    int64_t last;
+} km_features;
+
 /* All zeros means: guess everything, and take every column of numbers. */
 typedef struct km_table_options {
     km_format format; /* 0 goes by the first bytes and the name. With xlsx or Parquet, the bytes
@@ -45,6 +51,7 @@ typedef struct km_table_options {
  first +, they join the usual ones */
     const char *exclude;           /* the same, of columns to leave out */
     const km_known_columns *known; /* used when `columns` is NULL */
+    km_features features;          /* that a libsvm file has, even where it holds no such index */
     const char *weights;           /* the name or number of a column of weights */
     bool every_column;             /* leave none out: text is an error, and row numbers are data */
 

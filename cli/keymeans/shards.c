@@ -66,11 +66,16 @@ bool read_shards(shards *files, const settings *given, km_table_options reading,
                       .ends = allocate(count, sizeof(int64_t))};
     for (int i = 0; i < count; i++) {
         km_input *input = &files->inputs[i];
-        km_table *table = &files->tables[i];
         km_watch_input(given->files[i]);
         *input = (km_input){.encoding = given->encoding, .sheet = given->sheet};
-        if (!km_input_open(input, given->files[i], error) ||
-            !km_input_parse(input, table, share_of(reading, i, count), error) ||
+        if (!km_input_open(input, given->files[i], error))
+            return false;
+        if (count > 1 && !input->format)
+            km_table_cover_features(input->name, &input->file, &reading);
+    }
+    for (int i = 0; i < count; i++) {
+        km_table *table = &files->tables[i];
+        if (!km_input_parse(&files->inputs[i], table, share_of(reading, i, count), error) ||
             !km_tables_alike(files->tables, table, error))
             return false;
         files->parts[i] = (km_part){table->data, table->n, table->stride};

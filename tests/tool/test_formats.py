@@ -132,6 +132,21 @@ def test_sparse_shards_and_missing_values(tool, tmp_path):
     )
 
 
+def test_libsvm_shards_hold_only_some_features(tool):
+    parts = {"a.svm": "1 1:1 3:2\n0 2:5\n", "b.svm": "0 0:1 7:4\n0 2:4\n", "c.svm": "1\n"}
+    for name, text in {**parts, "all.svm": "".join(parts.values())}.items():
+        tool.write(name, text)
+    for options in ("-k 2 --columns f0,f2,f7", "-k 2 --standardize", "-k 2 --model m.csv"):
+        assert tool.json("fit", *parts, options) == tool.json("fit all.svm", options)
+    assert tool.run("fit -k 2 -o -", *parts) == tool.run("fit -k 2 -o - all.svm")
+    assert "lacks" not in tool.notes
+    tool.write("new.svm", "1 1:1 9:200\n0 2:5 12:100\n")
+    assert tool.json("predict a.svm new.svm --model m.csv")["n"] == 4
+    assert "new.svm: left out 2 of 4 values, of features that the model lacks" in tool.notes
+    tool.write("wide.svm", "0 99999999:1\n")
+    assert "wide.svm has 99999999 columns" in tool.error("fit a.svm wide.svm -k 1")
+
+
 def test_a_wide_libsvm_file_is_never_made_dense(tool, tmp_path):
     lines = (f"1 {1 + i % 2}:4 {3 + i * 9}:0.5\n" for i in range(30_000))  # 65 GB if dense
     (tmp_path / "wide.svm").write_text("".join(lines))
@@ -139,6 +154,7 @@ def test_a_wide_libsvm_file_is_never_made_dense(tool, tmp_path):
     labels = np.loadtxt(tmp_path / "labels.txt")
     assert (labels[2:] == labels[:-2]).all()
     assert labels[0] != labels[1]
+    assert "nearly all 0; see --labels" in tool.error("fit wide.svm -k 2 -o dense.csv")
 
 
 ARFF = """% Iris, in part
