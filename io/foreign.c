@@ -49,6 +49,16 @@ static bool judge_bytes(const km_reader *reader, const km_file *file) {
            KM_REFUSE(reader, " is binary data, and not a .npy, .fvecs, .ivecs or .bvecs file");
 }
 
+/* WebP, HEIC, AVIF, TIFF and BMP have their marks further in, or with zeros. */
+static bool is_other_picture(const km_file *file) {
+    const char *bytes = file->bytes;
+    return file->size >= 12 &&
+           (!memcmp(bytes + 8, "WEBP", 4) || !memcmp(bytes + 4, "ftypheic", 8) ||
+            !memcmp(bytes + 4, "ftypavif", 8) || !memcmp(bytes, "II*\0", 4) ||
+            !memcmp(bytes, "MM\0*", 4) ||
+            (!memcmp(bytes, "BM", 2) && !memcmp(bytes + 6, "\0\0\0\0", 4)));
+}
+
 bool km_refuse_foreign(const km_reader *reader) {
     const km_file *file = &reader->table->source->file;
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
@@ -56,9 +66,6 @@ bool km_refuse_foreign(const km_reader *reader) {
         if (file->size >= length && memcmp(file->bytes, foreign[i].magic, length) == 0)
             return KM_REFUSE(reader, " %s", foreign[i].verdict);
     }
-    /* WebP and HEIC have their marks further in. */
-    if (file->size >= 12 &&
-        (!memcmp(file->bytes + 8, "WEBP", 4) || !memcmp(file->bytes + 4, "ftypheic", 8)))
-        return KM_REFUSE(reader, " " OTHER_PICTURE);
-    return judge_bytes(reader, file);
+    return is_other_picture(file) ? KM_REFUSE(reader, " " OTHER_PICTURE)
+                                  : judge_bytes(reader, file);
 }

@@ -103,7 +103,8 @@ def test_what_cannot_be_a_picture(tool):
     assert "Euclidean" in tool.error("fit in.png -k 2 -o out.png --metric cosine")
     assert "only one PNG" in tool.error("fit in.png in.png -k 2 -o out.png")
     assert "only one PNG" in tool.refusal("1\n2\n", "-o out.png")
-    assert "save it as PNG" in tool.refusal(saved(picture, "GIF"))
+    for kind in ("GIF", "TIFF", "BMP"):
+        assert "save it as PNG" in tool.refusal(saved(picture, kind))
     assert "every pixel is transparent" in tool.refusal(saved(Image.new("RGBA", (2, 2)), "PNG"))
     huge = bytearray(saved(picture, "JPEG"))
     size = huge.index(b"\xff\xc0") + 5
