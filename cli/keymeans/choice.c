@@ -11,13 +11,26 @@
 /* Unasked, the sweep tries so many numbers, and more while one of the last few is the best. */
 enum { USUAL_COUNT = 11, MOST_COUNT = 39, LAST_FEW = 4 };
 
+enum { STRAY_PERCENT = 2 };
+
 /* Of the silhouette. */
 static const double WEAK_BELOW = 0.25, CLEAR_FROM = 0.5, CLOSE_WITHIN = 0.03;
+
+/* A few outliers, set against all other rows, have a silhouette near 1. */
+static bool is_lopsided(const job *part, int64_t k) {
+    int64_t largest = 0;
+    for (int64_t c = 0; c < k; c++)
+        largest = KM_MAX(largest, job_sizes(part)[c]);
+    return part->n - largest <= KM_MAX(part->n * STRAY_PERCENT / 100, 1);
+}
 
 static bool try_k(job *part, curves *tried, int64_t k) {
     if (!extend_curves(part, tried, k))
         return false;
-    if (tried->best == tried->count - 1 && tried->silhouette[tried->best] >= CLEAR_FROM)
+    if (tried->best != tried->count - 1)
+        return true;
+    tried->lopsided = is_lopsided(part, k);
+    if (tried->silhouette[tried->best] >= CLEAR_FROM)
         tried->gaps = have_gaps(&tried->rows, k);
     return true;
 }
@@ -80,6 +93,9 @@ static void judge(k_choice *made) {
     if (best < WEAK_BELOW) {
         made->clarity = "weak";
         meaning = "at every k, rows lie not much nearer to their own cluster than to the next";
+    } else if (tried->lopsided) {
+        made->clarity = "weak";
+        meaning = "it only sets a few rows apart. Leave them out if they are errors, or give -k";
     } else if (is_close) {
         made->clarity = "close";
         meaning = "another k serves about as well";

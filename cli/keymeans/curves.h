@@ -7,6 +7,7 @@
 typedef struct curves {
     int count, best; /* the place of the highest silhouette, or -1 */
     bool gaps;       /* between the clusters of that one, when k is being chosen */
+    bool lopsided;   /* likewise: one of them has nearly all the rows */
     double k[MOST_SWEPT], inertia[MOST_SWEPT], silhouette[MOST_SWEPT];
     int64_t iterations[MOST_SWEPT];
     bool converged[MOST_SWEPT];

@@ -10,6 +10,11 @@ enum { SAMPLE_ROWS = 10000, ROWS_FOR_A_MEDIAN = 20 };
 /* A row is far beyond so many times the fitted rows' 99th percentile. */
 static const double FAR_FACTOR = 1.5, MOST_FAR_SHARE = 0.05, MOST_MEDIAN_FACTOR = 2;
 
+/* At most 1% of rows like the fitted ones are far, so a small batch holds one now and then. */
+static const double FAR_CHANCE = 0.01, MOST_FALSE_ALARMS = 0.02;
+
+static const double SHRUNK_FACTOR = 10;
+
 typedef struct spread {
     sample rows;
     double *distances, *sorted; /* [rows.n] */
@@ -50,6 +55,54 @@ km_saved_reach measure_reach(const job *work) {
     return reach;
 }
 
+/* Whether chance often gives that many far rows among n, by the binomial distribution. */
+static bool may_be_chance(int64_t far, int64_t n) {
+    double exactly = pow(1 - FAR_CHANCE, (double)n), fewer = 0;
+    for (int64_t i = 0; i < far; i++) {
+        fewer += exactly;
+        exactly *= (double)(n - i) / (double)(i + 1) * FAR_CHANCE / (1 - FAR_CHANCE);
+    }
+    return 1 - fewer > MOST_FALSE_ALARMS;
+}
+
+typedef struct range {
+    double low, high;
+} range;
+
+static range widened(range so_far, double value) {
+    return (range){fmin(so_far.low, value), fmax(so_far.high, value)};
+}
+
+static range range_of_centres(const km_saved_model *model, int64_t j) {
+    range found = {INFINITY, -INFINITY};
+    for (int64_t c = 0; c < model->k; c++)
+        found = widened(found, km_saved_centre(model, c, j));
+    return found;
+}
+
+static double in_own_units(const km_saved_model *model, int64_t j, double value) {
+    return model->scales ? value * model->scales[j] + model->means[j] : value;
+}
+
+/* A column in a larger unit only falls to near 0, which among many columns is not far. One that is
+ * constant, as a flag is in a part of the rows, says nothing. */
+static bool warn_of_shrunk_column(const job *work, const sample *rows) {
+    for (int64_t j = 0; j < rows->d; j++) {
+        range centres = range_of_centres(&work->model, j), now = {INFINITY, -INFINITY};
+        for (int64_t i = 0; i < rows->n; i++)
+            now = widened(now, in_own_units(&work->model, j, rows->values[i * rows->d + j]));
+        if (now.low < now.high &&
+            SHRUNK_FACTOR * fmax(-now.low, now.high) < fmax(centres.low, -centres.high)) {
+            job_note(work,
+                     "warning: \"%.100s\" is from %.3g to %.3g in these rows, and from %.6g to "
+                     "%.6g in the centroids; has its unit changed?",
+                     work->table->names[j], now.low, now.high, centres.low, centres.high);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Names the column that makes most of the distances past `limit`, if there is one. */
 static void blame_column(const job *work, const spread *found, double limit) {
     const km_saved_model *model = &work->model;
@@ -69,16 +122,12 @@ static void blame_column(const job *work, const spread *found, double limit) {
     for (int64_t j = 0; j < rows->d; j++) {
         if (squares[j] <= total / 2)
             continue;
-        double low = INFINITY, high = -INFINITY, mean = sums[j] / count;
-        for (int64_t c = 0; c < model->k; c++) {
-            low = fmin(low, km_saved_centre(model, c, j));
-            high = fmax(high, km_saved_centre(model, c, j));
-        }
+        range centres = range_of_centres(model, j);
         job_note(work,
                  "warning: most of that is \"%.100s\", which averages %.6g in the far rows, and is "
                  "from %.6g to %.6g in the centroids; has its unit changed?",
-                 work->table->names[j],
-                 model->scales ? mean * model->scales[j] + model->means[j] : mean, low, high);
+                 work->table->names[j], in_own_units(model, j, sums[j] / count), centres.low,
+                 centres.high);
     }
     free(squares);
     free(sums);
@@ -101,7 +150,7 @@ drift measure_drift(const job *work) {
             "warning: these rows lie %.1f times as far from the centroids as the fitted rows did, "
             "so the model may not suit them",
             seen.median / reach->median);
-    } else if (seen.far_share > MOST_FAR_SHARE) {
+    } else if (seen.far_share > MOST_FAR_SHARE && !may_be_chance(far, n)) {
         seen.warned = true;
         job_note(
             work,
@@ -109,8 +158,12 @@ drift measure_drift(const job *work) {
             "rows did, so the model may not suit them",
             100 * seen.far_share);
     }
-    if (seen.warned && work->model.metric == KM_METRIC_EUCLIDEAN && found.rows.d == work->model.d)
+    bool has_units = work->model.metric == KM_METRIC_EUCLIDEAN && found.rows.d == work->model.d &&
+                     !km_is_image(work->table->format);
+    if (has_units && seen.warned)
         blame_column(work, &found, limit);
+    else if (has_units && reach->known && n >= ROWS_FOR_A_MEDIAN)
+        seen.warned = warn_of_shrunk_column(work, &found.rows);
     free_spread(&found);
     return seen;
 }

@@ -102,6 +102,8 @@ static void print_story(const job *work, const findings *found, FILE *out) {
         fputs(".\n", out);
         print_drift(work, &found->drifted, out);
     }
+    if (work->given->command == FIT && found->printed && work->model.metric == KM_METRIC_COSINE)
+        fputs("\nThe table has the clusters' directions, and the profiles their means.\n", out);
     if (found->chosen.tried)
         fprintf(out, "\n%s\n", found->chosen.words);
     if (has_palette(work))

@@ -1,6 +1,7 @@
 """Profiles, the choice of k, and what predict says of new rows."""
 
 import io
+import json
 import re
 
 import numpy as np
@@ -104,6 +105,10 @@ def test_choices_that_are_hard(tool):
     tool.write("smear.npy", np.random.default_rng(0).random((400, 2)) * [100, 1])
     smear = tool.json("fit smear.npy -k 2,5")["choice"]
     assert smear["silhouettes"]["2"] > 0.6 and smear["clarity"] == "fair"
+    tool.write("typo.npy", np.vstack([blobs(300, 2, 3), [9999, 0]]))
+    typo = tool.json("fit typo.npy")
+    assert sorted(typo["sizes"]) == [1, 300] and typo["choice"]["clarity"] == "weak"
+    assert "only sets a few rows apart" in tool.notes
     tool.write("many.npy", blobs(400, 12, 17))
     assert tool.json("fit many.npy")["k"] == 17
     assert tool.json("fit -", input=b"5\n" * 9)["k"] == 1
@@ -156,6 +161,27 @@ def test_predict_warns_of_drift(tool, fitted):
     tool.write("m.csv", re.sub("# distances.*\n", "", model).replace("model 2", "model 1"))
     drift = tool.json("predict new.csv --model m.csv")["drift"]
     assert drift["fitted_median"] is None and tool.notes == ""
+
+
+@pytest.mark.parametrize(
+    ("n", "far", "warned"), [(1, 1, True), (10, 1, False), (10, 2, True), (30, 2, False)]
+)
+def test_a_stray_row_in_a_small_batch_is_no_drift(tool, fitted, n, far, warned):
+    fitted.iloc[:far, 0] = 10**5
+    assert json.loads(predict(tool, fitted[:n], "--json"))["drift"]["warned"] == warned
+
+
+@pytest.mark.parametrize("options", ["", "--standardize"])
+def test_a_larger_unit_in_one_of_many_columns_is_drift(tool, options):
+    table = pd.DataFrame(blobs(400, 20, 3) * 100).add_prefix("c")
+    table["mass"] = np.random.default_rng(0).uniform(50, 250, 400)
+    table["flag"] = np.arange(400) % 2
+    tool.write("t.csv", table[:300].to_csv(index=False))
+    tool.run("fit t.csv -k 3 --model m.csv", options)
+    predict(tool, table[300::2])
+    assert tool.notes == ""
+    output = predict(tool, table[300:].assign(mass=table.mass / 1000), "--json")
+    assert json.loads(output)["drift"]["warned"] and '"mass" is from 0.05' in tool.notes
 
 
 @pytest.mark.parametrize(
