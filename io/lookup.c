@@ -14,7 +14,7 @@ struct km_lookup {
     bool found;
 };
 
-int km_list_spares(const km_table *table, km_spare *spares, int most) {
+int km_list_spares(const km_table *table, bool excluded_too, km_spare *spares, int most) {
     const km_table_source *source = table->source;
     int count = 0;
     for (int measures = 0; measures < 2 && (source->text || source->array); measures++)
@@ -22,7 +22,7 @@ int km_list_spares(const km_table *table, km_spare *spares, int most) {
             const km_column *column = &source->columns[j];
             km_role role = column->role;
             if (!column->used && j != source->weight_pick && role != KM_ROLE_EMPTY &&
-                (role == KM_ROLE_NUMBERS) == measures)
+                (excluded_too || !column->excluded) && (role == KM_ROLE_NUMBERS) == measures)
                 spares[count++] = (km_spare){
                     j, column->name, role == KM_ROLE_INDEX || role == KM_ROLE_IDENTIFIER, measures};
         }

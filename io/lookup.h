@@ -15,7 +15,7 @@ typedef struct km_spare {
 } km_spare;
 
 /* Gives how many it has listed. When there are too many, those that measure are the first to go. */
-int km_list_spares(const km_table *table, km_spare *spares, int most);
+int km_list_spares(const km_table *table, bool excluded_too, km_spare *spares, int most);
 
 /* Whether km_look_up gives a line of text, and not a row. */
 bool km_has_lines(const km_table *table);

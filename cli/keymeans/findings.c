@@ -41,12 +41,12 @@ bool complete_findings(job *work, findings *found) {
         found->table = find_centres(work);
     if (prints_summary(given) && !given->brief && work->labels && work->model.k > 1 &&
         !has_palette(work))
-        found->printed = make_profile(work, PRINTED_PORTRAITS);
+        found->printed = make_profile(work, PRINTED_PORTRAITS, false);
     if (given->plot || given->report)
         found->plot = make_picture(work);
     if (!given->report)
         return true;
-    found->reported = make_profile(work, MOST_PORTRAITS);
+    found->reported = make_profile(work, MOST_PORTRAITS, true);
     found->rows = find_examples(work, found->reported);
     return found->rows &&
            (given->command != FIT || measure_stability(work, found->reported, &found->steady));

@@ -32,7 +32,7 @@ static bool start_from_table(job *work, km_input *input) {
     if (!km_input_parse(input, &start, reading, work->error))
         return false;
     for (int i = 0; i < start.note_count; i++)
-        job_note(work, "%s: %s", name, start.notes[i]);
+        job_note_file(work, name, start.notes[i]);
     bool done = size_start(work, name, start.n);
     for (int64_t c = 0; done && c < start.n; c++)
         for (int64_t j = 0; j < start.d; j++)

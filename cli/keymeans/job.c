@@ -35,6 +35,16 @@ void job_note(const job *work, const char *format, ...) {
     }
 }
 
+void job_note_file(const job *work, const char *path, const char *note) {
+    job_note(work, "%s%s%s", path, *path ? ": " : "", note);
+    const char *slash = strrchr(path, '/');
+    if (slash && job_speaks(work)) {
+        char *kept = work->notes->lines[work->notes->count - 1];
+        const char *name = kept + strnlen(kept, (size_t)(slash + 1 - path));
+        memmove(kept, name, strlen(name) + 1);
+    }
+}
+
 /* Of the rank that has held the most, mapped pages of the table included. */
 static double peak_mebibytes(const job *work) {
     struct rusage usage;
@@ -144,13 +154,14 @@ static bool has_note(const km_table *table, const char *note) {
 static void note_reading(const job *work, int file) {
     const km_table *table = &work->files.tables[file];
     const char *converted = work->files.inputs[file].note.message;
-    const char *name = work->files.count > 1 ? table->path : "", *joint = *name ? ": " : "";
+    const char *name = work->files.count > 1 ? table->path : "";
     if (*converted)
-        job_note(work, "%s%s%s", name, joint, converted);
+        job_note_file(work, name, converted);
     for (int i = 0; i < table->note_count; i++) {
         const char *note = table->notes[i];
-        if (file == 0 || strncmp(note, "left out as", 11) != 0 || !has_note(work->table, note))
-            job_note(work, "%s%s%s", name, joint, note);
+        bool is_general = strncmp(note, "left out as", 11) == 0 || strncmp(note, "read as", 7) == 0;
+        if (file == 0 || !is_general || !has_note(work->table, note))
+            job_note_file(work, name, note);
     }
 }
 

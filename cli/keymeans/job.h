@@ -84,6 +84,9 @@ static inline bool job_is_balanced(const job *work) {
 /* One line on stderr, from the first rank, which keeps it for the report. */
 void job_note(const job *work, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* The same after a file's path, unless that is "". The report does not get its folders. */
+void job_note_file(const job *work, const char *path, const char *note);
+
 /* With --verbose: where the last library call ran, and how long it took. */
 void job_note_times(const job *work);
 

@@ -93,7 +93,7 @@ static const option_row options[] = {
     {0, READS, NULL, NULL, "Reading"},
     {MODEL, PREDICT, "model", "FILE", "the model that fit saved"},
     {COLUMNS, READS, "columns", "LIST", "names, numbers and ranges, such as mass,3-6; +year adds one"},
-    {EXCLUDE, READS, "exclude", "LIST", "columns to leave out"},
+    {EXCLUDE, READS, "exclude", "LIST", "columns to leave out, also of the report"},
     {WEIGHTS, READS, "weights", "COLUMN", "the column that holds each row's weight"},
     {DROP_MISSING, READS, "drop-missing", NULL, "give the label -1 to rows with a missing value"},
     {FLOAT32, TRAINS, "float32", NULL, "hold the points as float32"},

@@ -48,7 +48,6 @@ static void choose_columns(const job *work, profile *found) {
     for (int64_t j = 0; j < d; j++)
         if (d <= MOST_COLUMNS || wanted[j])
             set->columns[set->count++] = j;
-    set->spare_count = km_list_spares(work->table, set->spares, MOST_SPARES);
     free(wanted);
     free(centre);
 }
@@ -142,10 +141,12 @@ static void find_traits(const job *work, profile *found) {
     free(means);
 }
 
-profile *make_profile(const job *work, int most_portraits) {
+profile *make_profile(const job *work, int most_portraits, bool for_others) {
     profile *found = allocate(1, sizeof *found);
     choose_clusters(work, found, most_portraits);
     choose_columns(work, found);
+    found->set.spare_count =
+        km_list_spares(work->table, !for_others, found->set.spares, MOST_SPARES);
     found->rows = extract_sample(work, &found->set, found->group_of, found->count + 1, MOST_ROWS);
     if (job_speaks(work)) {
         find_traits(work, found);

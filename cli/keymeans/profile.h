@@ -52,8 +52,9 @@ typedef struct profile {
     breakdown breakdowns[MOST_SPARES]; /* the strongest first */
 } profile;
 
-/* Every rank makes it, and the first gets the traits and the breakdowns. */
-profile *make_profile(const job *work, int most_portraits);
+/* Every rank makes it, and the first gets the traits and the breakdowns. One that others may read
+ * has nothing from the columns of --exclude. */
+profile *make_profile(const job *work, int most_portraits, bool for_others);
 void free_profile(profile *found);
 
 /* breakdown.c */

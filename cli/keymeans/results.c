@@ -166,6 +166,18 @@ static void note_choice(const job *work, const k_choice *chosen) {
         job_note(work, "%s", chosen->words);
 }
 
+/* The report is made to be passed on, and these columns may name people. */
+static void note_quoted(const job *work, const column_set *set) {
+    char names[600] = "";
+    int listed = 0;
+    for (size_t used = 0; listed < set->spare_count && used + 60 < sizeof names; listed++)
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s\"%.50s\"",
+                                 listed ? ", " : "", set->spares[listed].name);
+    if (listed > 0)
+        job_note(work, "the report may also quote %s%s; --exclude keeps a column out of it", names,
+                 listed < set->spare_count ? " and more" : "");
+}
+
 bool write_results(job *work, findings *found) {
     const settings *given = work->given;
     if (!complete_findings(work, found))
@@ -183,6 +195,8 @@ bool write_results(job *work, findings *found) {
     progress_clear();
     if (done)
         note_choice(work, &found->chosen);
+    if (done && found->reported)
+        note_quoted(work, &found->reported->set);
     if (done && job_speaks(work) && given->json)
         print_json(work, found, stdout);
     else if (done && job_speaks(work) && prints_summary(given))

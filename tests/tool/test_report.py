@@ -99,6 +99,20 @@ def test_the_typical_and_the_odd_rows(tool, options):
             assert [row[4] for row in rows] == list(table.name[expected])
 
 
+def test_what_a_report_gives_away(tool):
+    (tool.folder / "secret").mkdir()
+    tool.write("secret/t.csv", customers(60).to_csv(index=False))
+    tool.write("secret/start.csv", "A title\nspend,visits,age\n500,2,25\n6000,5,65\n")
+    fit = "fit secret/t.csv secret/t.csv --init secret/start.csv --drop-missing --report -"
+    page = tool.run(fit)
+    assert b"Customer, " in page and b"north" in page
+    assert 'may also quote "customer_id", "name", "region"; --exclude' in tool.notes
+    assert b">t.csv: left out" in page and b">start.csv: passed" in page and b"secret" not in page
+    page = tool.run(fit, "--exclude name,region")
+    assert b"Customer, " not in page and b"north" not in page
+    assert 'may also quote "customer_id";' in tool.notes
+
+
 def test_stability_is_the_overlap_with_other_seeds(tool):
     points = np.random.default_rng(0).random((300, 3))
     points[:30] = 9
