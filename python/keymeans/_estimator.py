@@ -38,6 +38,7 @@ class Estimator(BaseEstimator):
     cluster_centers_: Array
     labels_: Array
     n_features_in_: int
+    fallback_: str
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "cluster_centers_")
@@ -113,6 +114,7 @@ class Estimator(BaseEstimator):
 
     def _keep(self, fit: Fit, inertia: Any) -> None:
         self.cluster_centers_ = fit.centers
+        self.fallback_ = fit.reports[0].fallback
         for name in ("labels_", "inertia_"):  # those of an earlier fit would mislead
             if hasattr(self, name):
                 delattr(self, name)

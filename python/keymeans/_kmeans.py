@@ -98,7 +98,6 @@ class KMeans(SavedClusterer, BaseKMeans):
     algorithm_: str
     refined_: bool
     route_: str
-    fallback_: str
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KMeans":
         """Clusters the rows of `X`. `y` is ignored. A fit that fails leaves the last one intact."""
@@ -118,7 +117,6 @@ class KMeans(SavedClusterer, BaseKMeans):
         self._keep(fit, report.inertia)
         self.n_iter_, self.algorithm_ = report.iterations, report.algorithm.name.lower()
         self.refined_, self.route_ = bool(report.refined), report.route
-        self.fallback_ = report.fallback
         self._scaling = None
         return self
 

@@ -26,18 +26,43 @@ def _in_scipy(X: Any) -> Any:
         wide = values.astype(np.float32) if values.dtype == np.float16 else values
         return sparse.coo_array((wide, places), shape=tuple(X.shape))
     if is_instance(X, "pandas", "DataFrame"):
-        return X.sparse.to_coo()
+        mixed = X.dtypes.nunique() > 1  # bool beside numbers would become objects
+        common = np.result_type(*{kind.subtype for kind in X.dtypes})
+        return (
+            X.astype(sys.modules["pandas"].SparseDtype(common, 0)) if mixed else X
+        ).sparse.to_coo()
     return X if sparse.issparse(X) else X.get()
 
 
-def _check_arrays(X: Any) -> None:
+def _check_indices(name: str, indices: Array, count: int) -> None:
+    if indices.size and not 0 <= indices.min() <= indices.max() < count:
+        at = int(((indices < 0) | (indices >= count)).argmax())
+        raise ValueError(f"X.{name}[{at}] is {indices[at]}, which is not from 0 to {count - 1}.")
+
+
+def _check_lengths(X: Any, lines: int) -> None:
     """What the library cannot check, since it is not told how long the arrays are."""
-    lines = X.shape[X.format == "csc"]
     if X.indptr.shape != (lines + 1,):
         raise ValueError(f"X.indptr has the shape {X.indptr.shape}, and needs {lines + 1} values.")
-    stored, last = min(X.data.size, X.indices.size), int(X.indptr.argmax())
+    stored, last = min(len(X.data), X.indices.size), int(X.indptr.argmax())
     if X.indptr[last] > stored:
         raise ValueError(f"X.indptr[{last}] is {X.indptr[last]}, but X stores {stored} values.")
+
+
+def _check_for_scipy(X: Any) -> None:
+    """SciPy converts without looking, so a wrong index would crash it or lose a value."""
+    if X.format == "coo":
+        _check_indices("row", X.row, X.shape[0])
+        _check_indices("col", X.col, X.shape[1])
+    elif X.format in ("csr", "csc", "bsr"):
+        blocks = X.blocksize if X.format == "bsr" else (1, 1)
+        counts = [size // block for size, block in zip(X.shape, blocks, strict=True)]
+        lines, places = counts[::-1] if X.format == "csc" else counts
+        _check_lengths(X, lines)
+        if (wrong := np.append(X.indptr[0] != 0, X.indptr[1:] < X.indptr[:-1])).any():
+            at = int(wrong.argmax())
+            raise ValueError(f"X.indptr[{at}] is {X.indptr[at]}, but it must rise from 0.")
+        _check_indices("indices", X.indices[: X.indptr[-1]], places)
 
 
 def rows(X: Any) -> Array:
@@ -48,11 +73,14 @@ def rows(X: Any) -> Array:
         raise ValueError(f"Expected a non-empty array of shape {wanted}, got {X.shape}.")
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported, and X holds complex values.")
-    if X.format in ("csr", "csc"):
-        _check_arrays(X)
-    if X.format == "csc":  # SciPy converts it without looking
-        sparse.csc_array((X.data, X.indices, X.indptr), shape=X.shape).check_format()
-    return with_type(X.tocsr(), center_type(X))
+    is_narrow = X.dtype.itemsize < 4  # repeated entries add up in that type: True + True is True
+    if X.format == "csr" and not is_narrow:
+        _check_lengths(X, X.shape[0])
+    else:
+        _check_for_scipy(X)
+        X = X.tocsr(copy=True)
+        X.sum_duplicates()
+    return with_type(X, center_type(X))
 
 
 def with_type(X: Any, dtype: str) -> Array:
