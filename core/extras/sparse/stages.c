@@ -138,7 +138,7 @@ static void gather(km_model *model, km_chunk *chunk, void *out) {
     run_on_rows(model, chunk, (km_sparse_pass){KM_SPARSE_GATHER, .out = out});
 }
 
-static void measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
+void km_sparse_measure(km_model *model, km_chunk *chunk, km_exact *inertia) {
     km_mark mark = km_take_mark(model->ws);
     km_exact *sum = cleared(model->ws, sizeof *sum);
     run_with_squares(model, chunk, (km_sparse_pass){.step = KM_SPARSE_MEASURE});
@@ -180,7 +180,7 @@ void km_sparse_stages(km_stages *stages) {
                           .lengths = lengths,
                           .scan = scan,
                           .gather = gather,
-                          .measure = measure,
+                          .measure = km_sparse_measure,
                           .nearest = nearest,
                           .distances = distances,
                           .move = move,

@@ -11,6 +11,9 @@ extern "C" {
 /* Replaces all those of an engine's table that read rows. `nearest` takes no segments. */
 void km_sparse_stages(km_stages *stages);
 
+/* One of those, for an engine whose own needs what `assign` kept. */
+void km_sparse_measure(km_model *model, km_chunk *chunk, km_exact *inertia);
+
 #ifdef __cplusplus
 }
 #endif

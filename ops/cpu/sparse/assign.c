@@ -1,6 +1,7 @@
 /* The nearest centroids of sparse rows. The filter scores each by c.c / 2 - x.c in float32, from a
  * line of the table for each entry. docs/numerics.md has its error bound. */
 #include "core/extras/sparse/pass.h"
+#include "core/extras/sparse/stages.h"
 #include "ops/cpu/sparse/supports.h"
 #include "ops/cpu/stages.h"
 #include "ops/cpu/vector/vector.h"
@@ -9,6 +10,7 @@
 #define LEAST_LENGTH 0x1p-60 /* added to every length, it covers underflow */
 
 enum { MOST_ENTRIES = 1 << 21, HELD_VECTORS = 8, MOST_FETCHED = 128 };
+enum { MOST_CACHED_FLOATS = 1 << 18 };
 
 typedef struct sparse_job {
     const km_model *model;
@@ -21,11 +23,14 @@ typedef struct sparse_job {
     per_thread bounds;        /* [2][vectors] */
 } sparse_job;
 
-KM_FN void multiply_held(const int count, km_sparse_row row, const float *table, int64_t pitch,
-                         vfloat *products) {
+KM_FN double multiply_held(const int count, km_sparse_row row, const float *table, int64_t pitch,
+                           vfloat *products) {
     vfloat sums[HELD_VECTORS] = {0};
+    double own = 0;
     for (int64_t e = 0; e < row.count; e++) {
-        vfloat value = v_all((float)km_entry_value(row, e));
+        double exact = km_entry_value(row, e);
+        vfloat value = v_all((float)exact);
+        own += exact * exact;
         const float *line = table + row.columns[e] * pitch;
         UNROLLED
         for (int v = 0; v < count; v++)
@@ -34,17 +39,21 @@ KM_FN void multiply_held(const int count, km_sparse_row row, const float *table,
     UNROLLED
     for (int v = 0; v < count; v++)
         products[v] = sums[v];
+    return own;
 }
 
-/* Each count has a loop of its own, which keeps its sums in registers. */
-static void multiply_row(const sparse_job *job, km_sparse_row row, vfloat *products) {
+/* Each count has a loop of its own, which keeps its sums in registers. Returns x.x, since the
+ * end of another loop over the row would be mispredicted. */
+KM_FN double multiply_row(const sparse_job *job, km_sparse_row row, vfloat *products) {
+    double own = 0;
     for (int64_t first = 0; first < job->vectors; first += HELD_VECTORS) {
         UNROLLED
         for (int count = 1; count <= HELD_VECTORS; count++)
             if (count == KM_MIN(job->vectors - first, HELD_VECTORS))
-                multiply_held(count, row, job->kept->table + first * WIDTH, job->kept->pitch,
-                              products + first);
+                own = multiply_held(count, row, job->kept->table + first * WIDTH, job->kept->pitch,
+                                    products + first);
     }
+    return own;
 }
 
 /* The m-th least upper bound. It borrows the room for the row's results. */
@@ -77,10 +86,9 @@ static int64_t list_contenders(const sparse_job *job, const vfloat *lower, float
 static void find_nearest(const sparse_job *job, km_sparse_row row, vfloat *lower, int32_t *labels,
                          double *distances) {
     const km_model *model = job->model;
-    double own = 0;
-    for (int64_t e = 0; e < row.count; e++)
-        own += km_entry_value(row, e) * km_entry_value(row, e);
-    if (!job->halves || own > MOST_SQUARES || row.count > MOST_ENTRIES) {
+    bool filters = job->halves && row.count <= MOST_ENTRIES;
+    double own = filters ? multiply_row(job, row, lower) : 0;
+    if (!filters || own > MOST_SQUARES) {
         km_sparse_nearest(model, &(km_sparse_pass){.squares = job->kept->squares}, row, job->m,
                           labels, distances);
         return;
@@ -88,7 +96,6 @@ static void find_nearest(const sparse_job *job, km_sparse_row row, vfloat *lower
 
     vfloat *upper = lower + job->vectors, length = v_all((float)(sqrt(own) + LEAST_LENGTH));
     vfloat share = v_all((float)(row.count + 8) * 0x1p-23F);
-    multiply_row(job, row, lower);
     for (int64_t v = 0; v < job->vectors; v++) {
         vfloat score = job->halves[v] - lower[v];
         vfloat error = share * v_fma(length, job->lengths[v], job->halves[v]);
@@ -118,13 +125,26 @@ KM_FN void fetch_lines(const sparse_job *job, km_sparse_row row) {
             __builtin_prefetch(job->kept->table + row.columns[e] * pitch + at);
 }
 
+/* Picked rows lie apart, so the processor cannot guess where their entries are. */
+KM_FN void fetch_later_row(const km_rows *rows, int64_t i, int64_t end) {
+    if (!rows->picks || i + ROWS_AHEAD >= end)
+        return;
+    km_sparse_row row = km_sparse_row_at(rows, i + ROWS_AHEAD);
+    __builtin_prefetch(row.columns);
+    __builtin_prefetch(row.columns + row.count);
+    for (int64_t half = 0; half <= 2; half++)
+        __builtin_prefetch(km_row(row.type, row.values, 1, row.count * half / 2));
+}
+
 static void nearest_rows_turn(void *state, const turn *own) {
     const sparse_job job = *(const sparse_job *)state;
     const km_model *model = job.model;
     vfloat *bounds = part_of(job.bounds, own->member);
+    bool fetches = job.halves && model->d * job.kept->pitch > MOST_CACHED_FLOATS;
     for (int64_t i = own->begin; i < own->end; i++) {
         km_sparse_row row = km_sparse_row_at(&job.chunk->rows, i);
-        if (job.halves && i + 1 < own->end)
+        fetch_later_row(&job.chunk->rows, i, own->end);
+        if (fetches && i + 1 < own->end)
             fetch_lines(&job, km_sparse_row_at(&job.chunk->rows, i + 1));
         if (job.distances) {
             find_nearest(&job, row, bounds, job.labels + i * job.m, job.distances + i * job.m);
@@ -202,10 +222,45 @@ static bool iterate_sparse(km_model *model, km_chunk *chunk, const km_rule *rule
     return true;
 }
 
+typedef struct measuring_rows {
+    const km_model *model;
+    const km_chunk *chunk;
+    km_exact *inertia;
+} measuring_rows;
+
+static void measure_rows_turn(void *state, const turn *own) {
+    const measuring_rows *job = state;
+    const km_model *model = job->model;
+    const km_chunk chunk = *job->chunk;
+    const supports *kept = model->scratch;
+    km_exact sum = {{0}};
+    for (int64_t i = own->begin; i < own->end; i++) {
+        int32_t c = chunk.labels[i];
+        fetch_later_row(&chunk.rows, i, own->end);
+        chunk.nearest[i] =
+            km_sparse_distance(km_sparse_row_at(&chunk.rows, i),
+                               km_centroid(model, model->centroids, c), &kept->squares[c]);
+        km_exact_add(&sum, km_weighted(chunk.rows.weights, i, chunk.nearest[i]));
+    }
+    km_cpu_merge(own, job->inertia, &sum);
+}
+
+/* A model that has assigned rows knows its squares, which would take a pass over k * d. */
+static void measure_sparse(km_model *model, km_chunk *chunk, km_exact *inertia) {
+    if (!model->scratch) {
+        km_sparse_measure(model, chunk, inertia);
+        return;
+    }
+    km_cpu_follow_centroids(model->scratch, model);
+    workload rows = {.count = chunk->n, .each = 4 * chunk->rows.entries.width + ROW_OVERHEAD};
+    km_cpu_share(model->ws, rows, measure_rows_turn, &(measuring_rows){model, chunk, inertia});
+}
+
 void sparse_assign_stages(km_stages *stages) {
     stages->assign = assign_sparse;
     stages->aggregate = NULL;
     stages->incremental = true;
     stages->iterate = iterate_sparse;
+    stages->measure = measure_sparse;
     stages->nearest = nearest_sparse;
 }
