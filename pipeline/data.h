@@ -53,6 +53,7 @@ typedef struct km_data {
     bool ignores_weights;     /* while set, chunks come unweighted */
     struct km_sparse *sparse; /* null for dense rows */
     int64_t entry_bytes;      /* of an average sparse row */
+    int64_t dropped_d;        /* unused columns, which points.d leaves out */
 
     /* Over all ranks. */
     int64_t first, total; /* this rank's first row, and all rows */
@@ -108,6 +109,10 @@ void km_send_rows(km_data *data, km_column_name name, int64_t begin, int64_t n, 
 
 static inline char *km_host_cell(const km_data_column *column, int64_t row) {
     return km_host_rows(column, row).start;
+}
+
+static inline int64_t km_stated_d(const km_data *data) {
+    return data->points.d + data->dropped_d;
 }
 
 static inline int64_t km_bytes_a_centroid(const km_data *data) {

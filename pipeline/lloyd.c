@@ -161,7 +161,7 @@ static double mean_variance(km_data *data) {
     job->charged_phase = NULL;
 
     km_release(job->ws, mark);
-    return km_exact_round(&one.inertia) / ((double)data->total * (double)data->points.d);
+    return km_exact_round(&one.inertia) / ((double)data->total * (double)km_stated_d(data));
 }
 
 km_rule km_rule_for(km_data *data) {

@@ -33,7 +33,7 @@ static void describe_columns(km_data *data, km_demand demand) {
         *column = columns[name];
 #ifdef KM_HAVE_EXTRAS
         if (name == KM_VALUES && points->index_bytes)
-            km_describe_entries(data, column);
+            km_describe_entries(data, column, demand);
         else if (name == KM_VALUES && !points->data && points->n)
             km_describe_parts(data->job->ws, points, column);
 #endif

@@ -5,6 +5,7 @@
 #include "pipeline/open.h"
 #include "pipeline/score.h"
 #ifdef KM_HAVE_EXTRAS
+#include "pipeline/extras/sparse/narrow.h"
 #include "pipeline/extras/train.h"
 #endif
 
@@ -23,17 +24,16 @@ void km_report_clusters(km_data *data, const km_request *request, km_exact inert
 #ifdef KM_HAVE_EXTRAS
 void km_task_fit(km_job *job, const km_request *request) {
     km_data data;
-    if (!km_data_open(&data, job, &request->points, km_training_demand(job, request->k)) ||
+    if (!km_data_open(&data, job, &request->points, km_fit_demand(job, request)) ||
         !km_has_enough_points(&data, request->k))
         return;
-    int64_t bytes = request->k * km_bytes_a_centroid(&data);
-    void *best = km_alloc(job->ws, bytes);
+    void *best = km_alloc(job->ws, request->k * km_bytes_a_centroid(&data));
     km_exact inertia = km_train(&data, request->k, best);
     if (job->options.centroids_only)
         job->report->inertia = NAN;
     else
         km_report_clusters(&data, request, inertia);
-    km_copy(job->ws, request->centroids, best, bytes);
+    km_export_centroids(&data, request->centroids, best, request->k);
 }
 #else
 /* One run from a given start, which is all that the lab needs. */

@@ -131,12 +131,18 @@ static void keep_if_better(const lungs *l, const km_exact *now, void *best, km_e
 }
 
 static double work_of(const km_data *data, int64_t k) {
-    return (double)data->total * (double)(k + 16) * (double)(data->points.d + 8);
+    return (double)data->total * (double)(k + 16) * (double)(km_stated_d(data) + 8);
 }
 
 static bool is_jolted(const km_data *data, int64_t k) {
     return k > 1 && k <= KM_MOST_JOLTED_K && k < data->weights.positive &&
            data->job->options.init != KM_INIT_GIVEN && work_of(data, k) <= KM_MOST_JOLTED_WORK;
+}
+
+bool km_may_refine(const km_options *options, const km_points *points, int64_t k) {
+    km_data shape = {.points = *points, .total = options->sample ? k : points->n};
+    return options->refine != KM_REFINE_AUTO ? options->refine
+                                             : work_of(&shape, k) <= KM_MOST_REFINED_WORK;
 }
 
 bool km_refines(const km_data *data, int64_t k, bool promising) {

@@ -4,6 +4,7 @@
 #include "pipeline/check.h"
 #include "pipeline/extras/piece.h"
 #include "pipeline/extras/select.h"
+#include "pipeline/extras/sparse/narrow.h"
 #include "pipeline/extras/subset.h"
 #include "pipeline/extras/train.h"
 #include "pipeline/options.h"
@@ -103,6 +104,7 @@ static bool begin(km_job *job, const km_request *request, bool whole_fit, km_dat
     km_demand demand = km_training_demand(job, request->k);
     demand.other_rows += KM_MIN(
         KM_MAX(state.steps ? 0 : state.start_rows, whole_fit ? state.piece_rows : 0), KM_MAX_N);
+    demand.drops_columns = !state.steps && job->options.init != KM_INIT_GIVEN;
     if (!km_data_open(data, job, &request->points, demand))
         return false;
     *learner = km_new_learner(data, request->k, state);
@@ -124,8 +126,7 @@ static void finish(km_data *data, const km_learner *learner, const km_request *r
         km_report_clusters(data, request, km_score(data, learner->centroids, learner->k));
     if (!km_agree(job))
         return;
-    km_copy(job->ws, request->centroids, learner->centroids,
-            learner->k * km_bytes_a_centroid(data));
+    km_export_centroids(data, request->centroids, learner->centroids, learner->k);
     km_minibatch *state = request->minibatch;
     memcpy(state->weights, learner->state.weights, (size_t)learner->k * sizeof(double));
     state->steps = learner->state.steps;

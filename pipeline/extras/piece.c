@@ -1,5 +1,7 @@
 #include "pipeline/extras/piece.h"
 
+#include "core/distance.h"
+#include "core/extras/rules.h"
 #include "core/team.h"
 #include "pipeline/extras/exchange.h"
 #include "pipeline/extras/gather.h"
@@ -79,8 +81,50 @@ static void swap(void **one, void **other) {
     *other = held;
 }
 
+static inline void add_share_as(km_type type, const void *centroid, double share, double *sum,
+                                int64_t d) {
+    for (int64_t j = 0; j < d; j++)
+        sum[j] += km_product(share, km_load_real(type, centroid, j));
+}
+
+/* The share of the piece's variance that lies between the centroids, in whole tenths and at least
+ * one. So the last bits of the inertia, in which sparse rows differ from dense, do not matter. */
+static double explained_share(const km_learner *learner, const km_model *model, km_lesson lesson) {
+    double *mean = km_alloc_host(model->ws, model->d * (int64_t)sizeof *mean), between = 0;
+    void *middle = km_alloc_host(model->ws, model->d * km_type_bytes(model->type));
+    if (!mean || !middle)
+        return 1;
+    for (int64_t c = 0; c < model->k; c++) {
+        const void *centroid = km_centroid(model, learner->on_host, c);
+        double share = learner->gains[c] / lesson.weight;
+        if (model->type == KM_FLOAT32)
+            add_share_as(KM_FLOAT32, centroid, share, mean, model->d);
+        else
+            add_share_as(KM_FLOAT64, centroid, share, mean, model->d);
+    }
+    for (int64_t j = 0; j < model->d; j++)
+        km_store(model->type, middle, j, mean[j]);
+    km_rows centroids = km_dense_rows(model->type, learner->on_host, model->d);
+    for (int64_t c = 0; c < model->k; c++)
+        between += km_product(learner->gains[c],
+                              km_distance_to(km_point_at(&centroids, c), middle, model->d));
+    return fmax(round(10 * (between / (between + lesson.inertia))), 1) / 10;
+}
+
+/* In many columns a row is mostly its own noise, and as a centroid it would win no other row. So
+ * each of `drawn` keeps only some of its way from its centroid, whose cluster it then splits. */
+static void draw_in(const km_learner *learner, km_data *piece, km_lesson lesson,
+                    const int64_t *rows, int64_t count, void *drawn) {
+    km_model model = km_bare_model(piece, learner->k);
+    const int32_t *labels = km_gather_column(piece, KM_LABELS, rows, count);
+    double kept = explained_share(learner, &model, lesson);
+    for (int64_t i = 0; labels && kept < 1 && i < count; i++)
+        blend_as(model.type, km_centroid(&model, learner->on_host, labels[i]),
+                 km_centroid(&model, drawn, i), kept, model.d);
+}
+
 /* Moves the clusters that have gathered too little weight onto random rows of the piece. */
-static void restart_starved(km_learner *learner, km_data *piece) {
+static void restart_starved(km_learner *learner, km_data *piece, km_lesson lesson) {
     km_workspace *ws = piece->job->ws;
     double *weights = learner->state.weights, heaviest = 0;
     for (int64_t c = 0; c < learner->k; c++)
@@ -96,7 +140,10 @@ static void restart_starved(km_learner *learner, km_data *piece) {
     uint64_t key = km_draw_key(piece->job->options.seed, KM_DRAW_PIECE, 0, learner->state.steps);
     int64_t *rows = km_alloc_host(ws, count * (int64_t)sizeof *rows);
     count = km_select_rows(piece, &(km_ranking){KM_BY_WINNING_DRAW, key, 0}, count, rows);
-    const void *drawn = km_rows_to_host(piece, rows, count);
+    void *drawn = km_rows_to_host(piece, rows, count);
+    if (drawn && count && km_stated_d(piece) > KM_WIDE_D &&
+        piece->job->options.metric == KM_METRIC_EUCLIDEAN)
+        draw_in(learner, piece, lesson, rows, count, drawn);
     km_model model = km_bare_model(piece, learner->k);
     for (int64_t c = 0, i = 0; i < count && km_ok(ws); c++) {
         if (weights[c] < bar) {
@@ -141,7 +188,7 @@ km_lesson km_learn_piece(km_learner *learner, km_data *piece, const km_rule *rul
     int64_t looks = km_looks_so_far(learner);
     learner->state.rows += piece->weights.positive;
     if (km_looks_so_far(learner) > looks && km_ok(ws))
-        restart_starved(learner, piece);
+        restart_starved(learner, piece, lesson);
     learner->state.steps++;
     km_release(ws, mark);
     return lesson;

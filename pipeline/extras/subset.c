@@ -14,7 +14,9 @@ static bool open_copy(km_data *subset, km_job *alone, km_data *data, const int64
     points.stride = 0;
     points.weights = weights;
     points.memory = KM_MEMORY_HOST;
-    return km_ok(alone->ws) && km_data_open(subset, alone, &points, demand);
+    bool opened = km_ok(alone->ws) && km_data_open(subset, alone, &points, demand);
+    subset->dropped_d = data->dropped_d;
+    return opened;
 }
 
 /* It shares the columns that go by stored row, and the range of the values. */

@@ -22,6 +22,14 @@ km_demand km_training_demand(const km_job *job, int64_t k) {
                        .trained_k = k};
 }
 
+/* A given start and a breath may put something in any column. */
+km_demand km_fit_demand(const km_job *job, const km_request *request) {
+    km_demand demand = km_training_demand(job, request->k);
+    demand.drops_columns = job->options.init != KM_INIT_GIVEN &&
+                           !km_may_refine(&job->options, &request->points, request->k);
+    return demand;
+}
+
 bool km_has_enough_points(km_data *data, int64_t k) {
     if (data->weights.positive < k)
         km_fail(data->job->ws, KM_ERROR_TOO_FEW, "k is %lld, but there are only %lld points%s",

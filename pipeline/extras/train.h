@@ -9,6 +9,9 @@
 /* What training adds to the points on the device. */
 km_demand km_training_demand(const km_job *job, int64_t k);
 
+/* The same for all the points of km_task_fit, whose unused columns may be dropped. */
+km_demand km_fit_demand(const km_job *job, const km_request *request);
+
 /* Fails unless k points have a positive weight. */
 bool km_has_enough_points(km_data *data, int64_t k);
 

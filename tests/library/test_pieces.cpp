@@ -104,6 +104,8 @@ std::vector<problem> variants(int64_t n, int64_t d) {
     all[2].options.metric = all[3].options.metric = KM_METRIC_COSINE;
     all[4].options.tol = 0.05;
     all[5].options.init = KM_INIT_SCALABLE;
+    all.push_back(noise(n, 129, 7)); // so wide that starved centroids are drawn in
+    all.back().options.max_iter = 2;
     return all;
 }
 

@@ -191,6 +191,16 @@ ENGINES_CASE("the default start of wide sparse rows", "[splits][sparse]") {
     compare_ranks<float>(engines, weighted(p), {400, 0, 600});
 }
 
+ENGINES_CASE("ranks keep the unused columns that one process drops", "[splits][sparse]") {
+    problem p = {90, 300, 4};
+    generator random(2);
+    p.rows = table(p.n, p.d, [&](auto, int64_t j) { return j % 13 ? 0 : random.normal(); });
+    p.sparse = true, p.options.refine = 0, p.options.tol = 0.5;
+    compare_ranks<double>(engines, p, {40, 50});
+    p.options.metric = KM_METRIC_COSINE;
+    compare_ranks<float>(engines, weighted(p), {40, 50});
+}
+
 TEST_CASE("ranks share a sparse row's fault, and must all be sparse", "[splits][sparse]") {
     std::vector<problem> parts = parts_of(thinned(noise(40, 6, 2)), {20, 20});
     parts[1].rows[3 * 6 + 4] = INFINITY;

@@ -10,7 +10,14 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from keymeans import BatchedKMeans, KMeans, MiniBatchKMeans, kmeans_plusplus
+from keymeans import (
+    BatchedKMeans,
+    BisectingKMeans,
+    KMeans,
+    MiniBatchKMeans,
+    gpu_count,
+    kmeans_plusplus,
+)
 
 
 def documents(n=300, d=90, dtype=np.float64, seed=0):
@@ -82,6 +89,29 @@ def test_the_labels_and_centres_are_those_of_the_dense_fit(estimator, metric, se
     assert ours.inertia_ == pytest.approx(dense.inertia_, rel=1e-14)
 
 
+@pytest.mark.parametrize(("metric", "dtype"), [("euclidean", "f8"), ("cosine", "f4")])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KMeans(refine=False, tol=8),
+        KMeans(refine=False, max_samples=80, init="scalable"),
+        MiniBatchKMeans(batch_size=32, max_iter=2, reassignment_ratio=0.5),
+        BisectingKMeans(tol=8),
+    ],
+)
+def test_dropping_unused_columns_changes_no_bit(estimator, metric, dtype):
+    few = untidy(documents(120, dtype=dtype), np.int32, repeats=True)
+    places = np.random.default_rng(0).permutation(1500)
+    X = sparse.csr_array((few.data, places[few.indices], few.indptr), (120, 1500))
+    model = clone(estimator).set_params(metric=metric, random_state=0)
+    dense = clone(model).fit(X.toarray())
+    for way in [{}, {"memory_limit": 4000}] + [{"device": "cuda"}] * (gpu_count() > 0):
+        ours = clone(model).set_params(**way).fit(X)
+        assert_same_bits(ours.cluster_centers_, dense.cluster_centers_)
+        assert_same_bits(ours.predict(X), dense.labels_)
+        assert (ours.n_iter_, ours.fallback_) == (dense.n_iter_, "")
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("index", [np.int32, np.int64])
 @pytest.mark.parametrize("repeats", [False, True])
@@ -114,6 +144,15 @@ def test_a_frame_of_sparse_columns_keeps_its_names():
 def test_other_types_become_floats(dtype, wide):
     X = abs(documents(60) * 3).astype(dtype)
     assert_same_fit(fit(X), fit(X.astype(wide)))
+
+
+def test_repeated_booleans_and_columns_of_mixed_types():
+    twice = sparse.csr_array(([True, True], [0, 0], [0, 2]), (1, 2))
+    assert fit(twice, n_clusters=1).cluster_centers_.tolist() == [[1, 0]]
+    assert twice.nnz == 2
+    frame = pd.get_dummies(pd.Series(list("abcabca")), sparse=True)
+    frame["count"] = pd.arrays.SparseArray([0, 1, 2, 0, 5, 0, 0])
+    assert_same_bits(fit(frame).cluster_centers_, fit(frame.to_numpy(float)).cluster_centers_)
 
 
 def test_seeding_callables_pieces_and_mixed_types():
@@ -154,6 +193,11 @@ def test_that_start_loses_no_cluster_that_stands_apart():
     for seed in range(4):
         labels = fit(X, n_clusters=25, random_state=seed).labels_
         assert len(set(zip(labels, truth, strict=True))) == 25
+
+
+def test_starved_centres_of_wide_rows_win_more_than_their_own_row():
+    model = MiniBatchKMeans(20, init="random", batch_size=256, random_state=0).fit(texts())
+    assert np.bincount(model.labels_, minlength=20).min() > 10
 
 
 def test_refinement_helps_wide_rows():
@@ -202,6 +246,26 @@ def test_a_fault_is_named(array, place, value, message):
     X.indices = X.indices.astype(np.int64)
     getattr(X, array)[place] = value
     with pytest.raises(ValueError, match=message):
+        fit(X, n_clusters=2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "array", "value"),
+    [
+        ("coo", "row", 1 << 30),
+        ("coo", "row", -1),
+        ("coo", "col", 3),
+        ("csc", "indices", 4),
+        ("csc", "indptr", 1),
+        ("bsr", "indices", 3),
+        ("bsr", "indptr", 1 << 30),
+    ],
+)
+def test_a_fault_is_named_before_scipy_meets_it(kind, array, value):
+    X = sparse.coo_array(np.ones((4, 3)))
+    X = X.tobsr((1, 1)) if kind == "bsr" else X.asformat(kind)
+    getattr(X, array)[2] = value
+    with pytest.raises(ValueError, match=rf"X.{array}\[2\] is {value}, "):
         fit(X, n_clusters=2)
 
 

@@ -2,6 +2,7 @@
  * the entries go wherever those do: they stay, or stream through a slot on each lane. */
 #include "pipeline/extras/sparse/entries.h"
 
+#include "pipeline/extras/sparse/narrow.h"
 #include "pipeline/extras/sparse/tidy.h"
 
 /* The entries from those of row `begin` to the end of row `end` - 1. */
@@ -16,12 +17,14 @@ static int64_t entry_bytes(const km_data *data) {
     return km_type_bytes(data->points.type) + (int64_t)sizeof(int32_t);
 }
 
-void km_describe_entries(km_data *data, km_data_column *spans) {
+void km_describe_entries(km_data *data, km_data_column *spans, km_demand demand) {
     km_workspace *ws = data->job->ws;
     *spans = (km_data_column){sizeof(km_span_bits), .host_pitch = sizeof(km_span_bits)};
     if (!(data->sparse = km_alloc_host(ws, sizeof *data->sparse)))
         return;
     data->sparse->host = km_tidy_rows(data);
+    if (demand.drops_columns)
+        km_drop_unused_columns(data, demand.centroids);
     spans->host = (char *)data->sparse->host.values;
     data->entry_bytes = data->sparse->host.entries.width * entry_bytes(data);
 }

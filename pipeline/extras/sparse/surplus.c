@@ -26,10 +26,10 @@ typedef struct surplus {
 
 static bool applies(const km_data *data, int64_t k) {
     const km_options *options = &data->job->options;
-    double work = (double)data->total * (double)(k + 16) * (double)(data->points.d + 8);
+    double work = (double)data->total * (double)(k + 16) * (double)(km_stated_d(data) + 8);
     return data->sparse && options->algorithm == KM_ALGORITHM_AUTO && options->max_iter &&
            options->init == KM_INIT_KMEANSPP && !options->trials && k > 1 &&
-           data->points.d > KM_WIDE_D && data->total >= LEAST_ROWS_EACH * k &&
+           km_stated_d(data) > KM_WIDE_D && data->total >= LEAST_ROWS_EACH * k &&
            work > KM_MOST_REFINED_WORK;
 }
 

@@ -1,4 +1,5 @@
 /* Bisecting k-means: one leaf at a time is split in two by Lloyd's loop. */
+#include "pipeline/extras/sparse/narrow.h"
 #include "pipeline/extras/tally.h"
 #include "pipeline/extras/tasks.h"
 #include "pipeline/extras/train.h"
@@ -161,8 +162,8 @@ static void hand_over(bisection *b, const km_request *request) {
             b->tree.halves[at - 1] = (int32_t)number;
     }
     km_report_leaves(&b->sorter, request, numbered);
-    km_copy(ws, b->tree.nodes, numbered, b->count * bytes);
-    km_copy(ws, request->centroids, numbered, k * bytes);
+    km_export_centroids(&b->sorter.data, b->tree.nodes, numbered, b->count);
+    km_export_centroids(&b->sorter.data, request->centroids, numbered, k);
 }
 
 void km_task_fit_tree(km_job *job, const km_request *request) {
@@ -171,7 +172,8 @@ void km_task_fit_tree(km_job *job, const km_request *request) {
     bisection b = {.tree = km_read_tree(job, request)};
     if (options->init == KM_INIT_GIVEN || options->max_size || options->balance > 0)
         km_fail(job->ws, KM_ERROR_ARGUMENT, "bisecting takes no given start, max_size or balance");
-    if (!km_open_sorter(&b.sorter, job, request) || !km_has_enough_points(&b.sorter.data, k))
+    if (!km_open_sorter(&b.sorter, job, request, !b.tree.start) ||
+        !km_has_enough_points(&b.sorter.data, k))
         return;
     b.nodes = km_alloc_host(job->ws, most * (int64_t)sizeof *b.nodes);
     b.centroids = km_alloc(job->ws, most * km_bytes_a_centroid(&b.sorter.data));

@@ -66,7 +66,7 @@ void km_task_predict_tree(km_job *job, const km_request *request) {
     km_tree tree = km_read_tree(job, request);
     check_halves(job->ws, tree.halves, k);
     km_sorter sorter;
-    if (!km_open_sorter(&sorter, job, request))
+    if (!km_open_sorter(&sorter, job, request, false))
         return;
     char *nodes = km_alloc(job->ws, (2 * k - 1) * km_bytes_a_centroid(&sorter.data));
     km_take_centroids(&sorter.data, tree.nodes, 2 * k - 1, false, nodes);

@@ -15,7 +15,7 @@ km_tree km_read_tree(km_job *job, const km_request *request) {
     return tree;
 }
 
-bool km_open_sorter(km_sorter *sorter, km_job *job, const km_request *request) {
+bool km_open_sorter(km_sorter *sorter, km_job *job, const km_request *request, bool drops_columns) {
     km_workspace *ws = job->ws;
     int64_t n = request->points.n;
     if (job->options.ranks > 1)
@@ -27,6 +27,7 @@ bool km_open_sorter(km_sorter *sorter, km_job *job, const km_request *request) {
     km_demand demand = km_training_demand(&sorter->job, 2);
     demand.centroids += request->k;
     demand.other_rows = n;
+    demand.drops_columns = drops_columns;
     if (!km_ok(ws) || !km_data_open(&sorter->data, &sorter->job, &request->points, demand))
         return false;
     sorter->list = km_alloc_host(ws, n * (int64_t)sizeof(int64_t));

@@ -21,7 +21,7 @@ typedef struct km_sorter {
 km_tree km_read_tree(km_job *job, const km_request *request);
 
 /* Opens the request's points. The span of the root is all n. False on failure. */
-bool km_open_sorter(km_sorter *sorter, km_job *job, const km_request *request);
+bool km_open_sorter(km_sorter *sorter, km_job *job, const km_request *request, bool drops_columns);
 
 /* The span's rows, until an earlier mark is released. Null on failure. */
 km_data *km_open_span(km_sorter *sorter, km_span span);
