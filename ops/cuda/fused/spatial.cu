@@ -69,7 +69,12 @@ __global__ void deal_rows(km_chunk chunk, int d, frame space, int bits, int *sta
         reader<T> rows = {chunk.rows};
         T row[D];
         rows.read(row, rows.place(i), 0, 1, d);
-        int at = atomicAdd(&starts[place_of(row, d, space, bits)], 1);
+        // Equal rows, as pixels are, would queue at one counter. A warp's go there together.
+        int place = place_of(row, d, space, bits);
+        unsigned alike = __match_any_sync(__activemask(), place);
+        int rank = __popc(alike & ((1u << lane_number()) - 1));
+        int at = rank ? 0 : atomicAdd(&starts[place], __popc(alike));
+        at = __shfl_sync(alike, at, __ffs(alike) - 1) + rank;
         if (order)
             order[at] = int32_t(i);
     }
