@@ -52,7 +52,7 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
 }
 
 TEST_CASE("shared memory: outlines, and staged copies", "[gpu][races]") {
-    for (problem p : {noise(300, 200, 260), narrowed(noise(300, 200, 260), KM_UINT8)})
+    for (const problem &p : {noise(300, 200, 260), narrowed(noise(300, 200, 260), KM_UINT8)})
         two_iterations(gpu_fused_engines(), KM_FLOAT32, started(p));
 }
 

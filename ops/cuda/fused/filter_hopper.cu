@@ -1,6 +1,7 @@
 // The tensor-core filter on Hopper. A block takes 128 points through the centroids, 256 at a time.
 // One thread feeds a ring of slabs by bulk copies. Two warpgroups multiply 64 points each, and
-// while one reads its scores the other has the tensor cores.
+// while one reads its scores the other has the tensor cores. Sharing the copies between two blocks
+// is no faster, and nor is a stage that holds all the slabs of a short row.
 #include "ops/cuda/fused/few_contenders.cuh"
 #include "ops/cuda/fused/hopper_points.cuh"
 

@@ -1,4 +1,4 @@
-// The fused engine's tile sizes and dispatch thresholds, all chosen on an H100 80 GB.
+// The fused engine's tile sizes and dispatch thresholds, chosen on an H100 80 GB unless said.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ constexpr int staged_least_slabs = 6;         // with fewer, the L1 cache serves
 constexpr int staged_slabs = 3; // in flight, of 16 KB each, so that two blocks fit in 100 KB
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
 
-// ---- Outlines (outline_filter.cu) ----
+// ---- Outlines (outline_filter.cu), on an H200 ----
 constexpr int outlines_least_k = 4096, outlines_least_slabs = 3, outlines_most_d = 2048;
 constexpr double outlines_least_work = 0x1p39;          // n * k * d, for a loop
 constexpr double outlines_least_single_work = 0x1.8p40; // and for one pass
@@ -59,7 +59,7 @@ constexpr int settle_blocks = 4;  // on a multiprocessor
 constexpr int unfiltered_most_trials = 3;
 constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 
-// ---- k-means++ on outlines (seeding.cu) ----
+// ---- k-means++ on outlines (seeding.cu), on an H200 ----
 constexpr int seeding_outlines_least_d = 192;
 constexpr int64_t seeding_outlines_least_values = 1 << 26; // n * d; under it, latency is all
 constexpr int seeding_outlines_from = 128, seeding_probation = 32; // rounds
