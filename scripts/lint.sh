@@ -48,7 +48,7 @@ reached() {
         done
 }
 
-sources() { files "$@" | grep -xF -f <(reached); }
+sources() { files "$@" | grep -xF -f <(reached) || true; }
 
 # CMake omits the standard where it is GCC's default, which may not be clang's. The check of
 # by-value parameters spends 20 s a file inside Thrust's own templates. The analyzer's usual
@@ -65,7 +65,7 @@ tidy() {
         for flags in '-DKM_WIDTH=4 -mno-avx' '-DKM_WIDTH=16 -mavx512bw -mavx512dq -mavx512vl'; do
             sources ops/cpu/passes.c | sed "s/^/-UKM_WIDTH $flags /; s/\(^\| \)-/&-extra-arg=-/g"
         done # the other builds' vectors
-    } | xargs -P "$jobs" -L 1 clang-tidy -p "$commands" --quiet \
+    } | xargs -r -P "$jobs" -L 1 clang-tidy -p "$commands" --quiet \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
         --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=25000}
 }
