@@ -6,9 +6,12 @@
 
 #include <stdlib.h>
 
-/* Rounded products and lengths can keep the centroids hopping among a few last bits. */
+/* Rounded products and lengths can keep the centroids hopping among a few last bits. With weights
+ * alone, a run that ends before its second check has no use for the first. */
 static bool may_cycle(const km_data *data) {
-    return data->points.weights || data->job->options.metric == KM_METRIC_COSINE;
+    const km_options *options = &data->job->options;
+    return options->metric == KM_METRIC_COSINE ||
+           (data->points.weights && options->max_iter >= 2 * KM_FIRST_CYCLE_CHECK);
 }
 
 /* The summed movement that rounding alone may give centroids of length 1. */
