@@ -37,6 +37,9 @@ void distance_stages(km_stages *stages) IN_BUILD(distance_stages);
 void sparse_assign_stages(km_stages *stages) IN_BUILD(sparse_assign_stages);
 void sparse_seeding_stages(km_stages *stages) IN_BUILD(sparse_seeding_stages);
 
+/* The `gather` stage. */
+void gather_rows(const km_model *model, const km_chunk *chunk, void *out) IN_BUILD(gather_rows);
+
 /* What a model takes for Lloyd's loop, and for k-means++. */
 km_needs assign_needs(const km_model *model, const km_rows *rows) IN_BUILD(assign_needs);
 km_needs seeding_needs(const km_model *model, const km_rows *rows) IN_BUILD(seeding_needs);

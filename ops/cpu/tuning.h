@@ -26,7 +26,7 @@
 #define LEAST_AMX_BYTES 4096
 #define GATHERED_STEPS 6
 
-/* Up to this d, assign uses the direct filter and keeps no copy of the points. */
+/* Up to this d, assign uses the direct filter and keeps no int16 copy of the points. */
 #define MOST_DIRECT_D 4
 
 /* For such d, and from this k, rows are sorted into boxes, this many at a time. A box is split
@@ -83,6 +83,9 @@
 #define LEAST_REPEATED_ROWS 32768
 #define REPEAT_SAMPLING 4
 #define LEAST_COPIES 4
+
+/* Weighted copies are summed beforehand, if that takes at most this much for each of all rows. */
+#define MOST_TOTALS_BYTES 32
 
 /* A reader decodes at least this many coordinates at a time. */
 #define READING_ROOM 2048

@@ -182,6 +182,12 @@ TEST_CASE("rows that repeat are worked out once") {
         p = weighted(started(repeating(5, 3, 300)));
         p.options.metric = KM_METRIC_COSINE;
     }
+    SECTION("weighted bytes, in the tree") {
+        p = weighted(started(narrowed(repeating(1, 48, 700), KM_UINT8)));
+    }
+    SECTION("weighted, with no room for the sums of each one's copies") {
+        p = weighted(started(repeating(27, 2, 2800)));
+    }
     SECTION("fewer distinct rows than clusters") {
         p = repeating(1, 8, 6);
     }

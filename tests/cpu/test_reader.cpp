@@ -26,6 +26,17 @@ TEST_CASE("narrow rows of every remainder of d, picked, strided and scaled") {
     }
 }
 
+TEST_CASE("short rows of every remainder of d, weighted, picked, strided and scaled") {
+    for (int64_t d = 1; d <= 21; d++) {
+        problem p = weighted(blobs(330, d, 6, 9, 2));
+        p.weights[0] = d % 2 ? 1e-40 : 1; // many digits, or few
+        p.padding = d % 3 == 0;
+        p.options.sample = d % 4 ? 0 : 260;
+        p.options.max_iter = 3;
+        compare(read_as(p, d % 5 ? 1 : 3));
+    }
+}
+
 TEST_CASE("scaled rows that are longer than a reader's room") {
     for (int reading = 1; reading < 4; reading++) {
         for (int64_t d : {2, 37, 2051}) {

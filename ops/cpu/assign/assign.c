@@ -25,10 +25,12 @@ typedef struct assigner {
 /* A chunk's cache. Where its rows repeat, all but the first field are about the distinct ones. */
 typedef struct chunk_cache {
     repeats same;
-    int64_t epoch;  /* that of the labels and margins; 0 for none */
-    int64_t ranked; /* the rows that margins did not skip in the last pass, or would not have */
-    float *margins; /* [n], or null */
+    int64_t *totals; /* from total_copies */
+    int64_t epoch;   /* that of the labels and margins; 0 for none */
+    int64_t ranked;  /* the rows that margins did not skip in the last pass, or would not have */
+    float *margins;  /* [n], or null */
     packed_copy copy;
+    km_rows decoded; /* a copy of short scaled rows; or its values are null */
     tree tree;
     bool was_coarse;  /* the coarse filter paid in the last pass that tried it */
     bool in_tree;     /* the next pass takes the tree */
@@ -150,17 +152,19 @@ static void finish_turn(void *workers, const turn *members) {
 static worker *new_worker(const km_model *model, const km_chunk *chunk, const chunk_cache *cache,
                           int member) {
     const assigner *shared = model->scratch;
+    const km_rows *rows = cache->decoded.values ? &cache->decoded : &chunk->rows;
     worker *w = part_of(shared->workers, member);
-    *w = (worker){.model = model,
-                  .chunk = chunk,
-                  .panel = &shared->panel,
-                  .rows = reader_of(model, &chunk->rows, shared->reading_rooms, member),
-                  .candidates = part_of(shared->candidates, member),
-                  .margins = cache->margins,
-                  .decay = cache->epoch ? shared->decay : NULL,
-                  .skips = cache->epoch && cache->has_margins,
-                  .is_coarse = shared->coarse.words != NULL,
-                  .moves = {model, chunk, &w->rows, shared->sums, cache->same.copies}};
+    *w = (worker){
+        .model = model,
+        .chunk = chunk,
+        .panel = &shared->panel,
+        .rows = reader_of(model, rows, shared->reading_rooms, member),
+        .candidates = part_of(shared->candidates, member),
+        .margins = cache->margins,
+        .decay = cache->epoch ? shared->decay : NULL,
+        .skips = cache->epoch && cache->has_margins,
+        .is_coarse = shared->coarse.words != NULL,
+        .moves = {model, chunk, &w->rows, shared->sums, cache->same.copies, cache->totals}};
     if (w->is_coarse)
         w->batch = (coarse_batch){&shared->coarse, .room = part_of(shared->coarse.rooms, member)};
     return w;
@@ -257,6 +261,17 @@ static bool prepare_tree(const km_model *model, const km_chunk *chunk, assigner 
     return t->steps != NULL;
 }
 
+/* Outside the tree the direct filter keeps no tiles, so it would scale rows in every pass. */
+static km_rows decode_once(const km_model *model, const km_chunk *chunk) {
+    int64_t bytes = chunk->n * model->d * km_type_bytes(model->type);
+    char *values = km_cpu_try_alloc_large(model->ws, bytes);
+    if (values)
+        gather_rows(model, chunk, values);
+    km_rows rows = km_dense_rows(model->type, values, model->d);
+    rows.weights = chunk->rows.weights;
+    return rows;
+}
+
 /* Null when no pass can follow this one, or a cache would not pay. */
 static chunk_cache *new_cache(const km_model *model, const km_chunk *chunk) {
     if (!chunk->keeps_cache || !model->sums || !is_filtered(model) || chunk->n < LEAST_CACHED_ROWS)
@@ -267,13 +282,18 @@ static chunk_cache *new_cache(const km_model *model, const km_chunk *chunk) {
     if (model->fresh) /* or the copies might have different labels */
         cache->same = km_cpu_find_repeats(model, chunk);
     if (cache->same.of) {
+        const assigner *shared = model->scratch;
+        if (chunk->rows.weights)
+            cache->totals = total_copies(model, chunk, &cache->same, shared->reading_rooms);
         chunk = &cache->same.distinct;
         cache->same.distinct.labels = km_alloc(model->ws, chunk->n * 4);
     }
     cache->margins = km_alloc(model->ws, chunk->n * 4);
+    cache->in_tree = has_tree(model) && chunk->n >= LEAST_CACHED_ROWS;
     if (first_filter(model->d) == PRODUCT_FILTER)
         cache->copy = alloc_copy(model, chunk);
-    cache->in_tree = has_tree(model) && chunk->n >= LEAST_CACHED_ROWS;
+    else if (km_is_scaled(&chunk->rows) && !cache->in_tree)
+        cache->decoded = decode_once(model, chunk);
     return cache;
 }
 
@@ -287,9 +307,11 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
     if (!is_filtered(model))
         return needs;
     needs.each_row =
-        4 + (first_filter(model->d) == PRODUCT_FILTER ? copy_bytes(rows, model->d) : 0);
+        4 + (first_filter(model->d) == PRODUCT_FILTER ? copy_bytes(rows, model->d)
+                                                      : model->d * km_type_bytes(model->type));
     needs.fixed += model->k * 4 + panel_bytes(model, model->k) + TILE_ROWS * needs.each_row;
-    needs.each_row += repeats_bytes(model);
+    if (repeats_bytes(model))
+        needs.each_row += repeats_bytes(model) + MOST_TOTALS_BYTES;
     if (has_coarse_filter(model))
         needs.fixed += coarse_bytes(model);
     if (is_boxed(model))
@@ -303,13 +325,16 @@ km_needs assign_needs(const km_model *model, const km_rows *rows) {
     return needs;
 }
 
+/* Copies move between the sums with their distinct row, or else after it. */
 static void assign_distinct(km_model *model, const km_chunk *chunk, chunk_cache *cache) {
     const assigner *shared = model->scratch;
-    km_model own = *model;
-    own.sums = chunk->rows.weights ? NULL : model->sums;
-    run_pass(&own, &cache->same.distinct, cache);
-    model->route = own.route;
-    label_copies(model, chunk, &cache->same, shared->reading_rooms, shared->sums);
+    km_model labelling = *model;
+    labelling.sums = NULL;
+    bool together = !chunk->rows.weights || cache->totals;
+    km_model *first = together ? model : &labelling, *then = together ? &labelling : model;
+    run_pass(first, &cache->same.distinct, cache);
+    model->route = first->route;
+    label_copies(then, chunk, &cache->same, shared->reading_rooms, shared->sums);
 }
 
 static void assign(km_model *model, km_chunk *chunk) {

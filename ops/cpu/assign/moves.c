@@ -32,36 +32,41 @@ KM_FN int64_t *touch_sums(const km_model *model, const thread_sums *own, int mem
     return sums;
 }
 
-/* The digits of the two ways differ, but a row always takes the same one. */
-static void add_copies(const km_model *model, const void *point, int64_t copies, int64_t *sums) {
-    km_add_point(&model->layout, km_point_of(model->type, point), copies, sums);
+KM_FN void add_totals(int64_t entries, const int64_t *totals, int64_t sign, int64_t *sums) {
+    for (int64_t e = 0; e < entries; e++)
+        sums[e] += sign * totals[e];
 }
 
-static void move_copies(mover *m, int at, const void *point) {
-    int64_t copies = m->copies[m->row[at]];
-    if (!m->model->fresh)
-        add_copies(m->model, point, -copies,
-                   touch_sums(m->model, &m->sums, m->rows->member, m->from[at]));
-    add_copies(m->model, point, copies, touch_sums(m->model, &m->sums, m->rows->member, m->to[at]));
+/* Its digits differ from move_point's, but a row always takes the same way. */
+static void move_copies(const km_layout *layout, km_point point, int64_t copies, int64_t *from,
+                        int64_t *to) {
+    if (from)
+        km_add_point(layout, point, -copies, from);
+    km_add_point(layout, point, copies, to);
 }
 
 void make_moves(mover *m) {
     const km_model *model = m->model;
+    const km_layout *layout = &model->layout;
     const double *weights = m->chunk->rows.weights;
     int member = m->rows->member;
     for (int at = 0; at < m->count; at++) {
-        const void *point = read_listed(m->rows, m->row, m->count, at);
-        const double *weight = weights ? weights + m->row[at] : NULL;
-        m->chunk->labels[m->row[at]] = m->to[at];
-        if (m->copies && m->copies[m->row[at]] > 1) {
-            move_copies(m, at, point);
+        int64_t row = m->row[at];
+        int64_t *from = model->fresh ? NULL : touch_sums(model, &m->sums, member, m->from[at]);
+        int64_t *to = touch_sums(model, &m->sums, member, m->to[at]);
+        m->chunk->labels[row] = m->to[at];
+        if (m->totals) {
+            const int64_t *totals = m->totals + row * layout->entries;
+            if (!model->fresh)
+                add_totals(layout->entries, totals, -1, from);
+            add_totals(layout->entries, totals, 1, to);
             continue;
         }
-        if (!model->fresh)
-            add_point(&model->layout, model->type, point, weight, -1,
-                      touch_sums(model, &m->sums, member, m->from[at]));
-        add_point(&model->layout, model->type, point, weight, 1,
-                  touch_sums(model, &m->sums, member, m->to[at]));
+        const void *point = read_listed(m->rows, m->row, m->count, at);
+        if (m->copies && m->copies[row] > 1)
+            move_copies(layout, km_point_of(model->type, point), m->copies[row], from, to);
+        else
+            move_point(layout, model->type, point, weights ? weights + row : NULL, from, to);
     }
     m->count = 0;
 }

@@ -22,6 +22,7 @@ typedef struct mover {
     const reader *rows;
     thread_sums sums;
     const int32_t *copies; /* [n] how many unweighted rows each stands for, or null */
+    const int64_t *totals; /* [n][entries] the sums of the weighted ones, or null */
     int count;
     int32_t row[QUEUED_MOVES], from[QUEUED_MOVES], to[QUEUED_MOVES];
 } mover;
@@ -36,6 +37,7 @@ void merge_thread_sums(const km_model *model, thread_sums own) IN_BUILD(merge_th
 
 /* For a model with sums. `from` is the row's label, unless the model is fresh. */
 KM_FN void queue_move(mover *m, move next) {
+    prefetch_weight(m->rows, next.row);
     m->row[m->count] = next.row;
     m->from[m->count] = next.from;
     m->to[m->count] = next.to;

@@ -101,9 +101,34 @@ KM_FN void widen_listed(km_type type, const reader r, const int32_t *rows, int c
         widen_all(type, stored_row(&r, rows[at]), r.d, (float *)r.room + at * r.d);
 }
 
-const float *read_batch(const reader *r, const int32_t *rows, int count) {
-    FOR_NARROW_TYPE(r->rows.type, widen_listed, *r, rows, count);
-    return r->room;
+KM_FN void normalize_rows(km_type type, int64_t d, const reader r, const int32_t *rows,
+                          int64_t first, int64_t count) {
+    for (int64_t at = 0; at < count; at++) {
+        int64_t i = rows ? rows[at] : first + at;
+        double length = r.rows.lengths[km_stored_row(&r.rows, i)];
+        divide_all(type, stored_row(&r, i), NULL, NULL, length, 0, d, km_row(type, r.room, d, at));
+    }
+}
+
+/* Into the room: the listed rows or, for null, those from `first`. */
+static void decode_rows(const reader *r, const int32_t *rows, int64_t first, int64_t count) {
+    if (r->rows.center || r->rows.type != r->type || r->d >= LEAST_LONG_ROW) {
+        for (int64_t at = 0; at < count; at++)
+            decode(r, rows ? rows[at] : first + at, 0, r->d, km_row(r->type, r->room, r->d, at));
+    } else if (r->type == KM_FLOAT64) {
+        normalize_rows(KM_FLOAT64, r->d, *r, rows, first, count);
+    } else if (r->d <= HALF_WIDTH) { /* the compiler then drops the loop over d */
+        normalize_rows(KM_FLOAT32, ((r->d - 1) & (HALF_WIDTH - 1)) + 1, *r, rows, first, count);
+    } else {
+        normalize_rows(KM_FLOAT32, r->d, *r, rows, first, count);
+    }
+}
+
+void read_batch(const reader *r, const int32_t *rows, int count) {
+    if (km_is_scaled(&r->rows))
+        decode_rows(r, rows, 0, count);
+    else
+        FOR_NARROW_TYPE(r->rows.type, widen_listed, *r, rows, count);
 }
 
 row_run read_run(const reader *r, int64_t begin, int64_t end) {
@@ -111,11 +136,9 @@ row_run read_run(const reader *r, int64_t begin, int64_t end) {
         return (row_run){stored_row(r, begin), r->pitch, r->rows.picks ? begin + 1 : end};
     int64_t count = KM_MIN(end - begin, KM_MAX(READING_ROOM / r->d, 1));
     int64_t pitch = r->d * km_type_bytes(r->type);
-    if (!r->rows.picks && !km_is_scaled(&r->rows) && r->rows.stride == r->d) {
+    if (!r->rows.picks && !km_is_scaled(&r->rows) && r->rows.stride == r->d)
         decode(r, begin, 0, count * r->d, r->room);
-    } else {
-        for (int64_t i = 0; i < count; i++)
-            decode(r, begin + i, 0, r->d, (char *)r->room + i * pitch);
-    }
+    else
+        decode_rows(r, NULL, begin, count);
     return (row_run){r->room, pitch, begin + count};
 }

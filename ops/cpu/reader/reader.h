@@ -56,6 +56,7 @@ KM_FN bool is_dense(const reader *r) {
 KM_FN reader as_dense(reader r) {
     r.in_place = true;
     r.rows.picks = NULL;
+    r.rows.lengths = NULL;
     return r;
 }
 
@@ -66,6 +67,13 @@ KM_FN void prefetch_row(const reader *r, int64_t i) {
     for (int64_t at = 0; at < bytes; at += 64)
         __builtin_prefetch(row + at);
     __builtin_prefetch(row + bytes - 1);
+    if (r->rows.lengths)
+        __builtin_prefetch(r->rows.lengths + km_stored_row(&r->rows, i));
+}
+
+KM_FN void prefetch_weight(const reader *r, int64_t i) {
+    if (r->rows.weights)
+        __builtin_prefetch(r->rows.weights + i);
 }
 
 /* For rows that are not in place: writes `count` coordinates of row i from column j, and anything
@@ -91,13 +99,13 @@ typedef struct row_run {
 /* Row `begin`, and as many of those up to `end` as is quick. */
 row_run read_run(const reader *r, int64_t begin, int64_t end) IN_BUILD(read_run);
 
-/* Short narrow rows are widened sooner in a batch than one by one. */
+/* Short rows are decoded sooner in a batch than one by one. */
 KM_FN bool reads_in_batches(const reader *r) {
-    return !r->in_place && !km_is_scaled(&r->rows) && r->d < LEAST_LONG_ROW;
+    return !r->in_place && r->d < LEAST_LONG_ROW;
 }
 
-/* For such rows: up to BATCH_ROWS listed ones, one after the other. */
-const float *read_batch(const reader *r, const int32_t *rows, int count) IN_BUILD(read_batch);
+/* For such rows: up to BATCH_ROWS listed ones into the room, one after the other. */
+void read_batch(const reader *r, const int32_t *rows, int count) IN_BUILD(read_batch);
 
 /* Row rows[at], for each place of a list in turn. */
 KM_FN const void *read_listed(const reader *r, const int32_t *rows, int count, int at) {
@@ -105,7 +113,7 @@ KM_FN const void *read_listed(const reader *r, const int32_t *rows, int count, i
         return read_row(r, rows[at]);
     if (at % BATCH_ROWS == 0)
         read_batch(r, rows + at, KM_MIN(count - at, BATCH_ROWS));
-    return (const float *)r->room + at % BATCH_ROWS * r->d;
+    return (const char *)r->room + at % BATCH_ROWS * r->d * km_type_bytes(r->type);
 }
 
 /* Of the magnitudes of those rows' coordinates. */

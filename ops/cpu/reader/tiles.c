@@ -33,16 +33,17 @@ KM_FN vfloat load_centred(km_type type, const void *row, const void *middle, int
     return v_narrow(half[0], half[1]);
 }
 
-/* Stores `count` columns from j in vector v, and gives the sum of their squares. */
+/* Stores `count` columns from j in vector v, and zeros up to the constant `kept`. Gives the sum of
+ * their squares. */
 KM_FN vfloat load_block(km_type type, const lane_rows row, const void *middle, int64_t j, int count,
-                        tile_floats *column, int v) {
+                        int kept, tile_floats *column, int v) {
     vfloat across[WIDTH], down[WIDTH], square = {0};
     UNROLLED
     for (int l = 0; l < WIDTH; l++)
         across[l] = load_centred(type, row[l], middle, j, count);
     v_transpose(across, down);
     UNROLLED
-    for (int l = 0; l < WIDTH; l++) {
+    for (int l = 0; l < kept; l++) {
         column[j + l][v] = down[l];
         square = v_fma(down[l], down[l], square);
     }
@@ -54,9 +55,11 @@ KM_FN vfloat load_columns_as(km_type type, const lane_rows row, const void *midd
     vfloat square = {0};
     int64_t j = 0;
     for (; j + WIDTH <= count; j += WIDTH)
-        square += load_block(type, row, middle, j, WIDTH, column, v);
-    if (j < count)
-        square += load_block(type, row, middle, j, (int)(count - j), column, v);
+        square += load_block(type, row, middle, j, WIDTH, WIDTH, column, v);
+    if (count - j > 4)
+        square += load_block(type, row, middle, j, (int)(count - j), WIDTH, column, v);
+    else if (j < count) /* most of the transposition falls away */
+        square += load_block(type, row, middle, j, (int)(count - j), 4, column, v);
     return square;
 }
 

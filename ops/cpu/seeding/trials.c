@@ -135,10 +135,12 @@ KM_FN void try_rows(const trial_set *set, const reader *r, int64_t t, int64_t sp
     const void *centre = km_centroid(set->model, set->centres, t);
     int32_t row[SPAN_ROWS];
     int count = list_rows(set, t, span, row);
+    int ahead = ROWS_AHEAD + (reads_in_batches(r) ? BATCH_ROWS : 0);
     km_exact before = {{0}};
     for (int at = 0, fetched = 0; at < count; at++) {
-        for (; fetched < KM_MIN(at + ROWS_AHEAD, count); fetched++) {
+        for (; fetched < KM_MIN(at + ahead, count); fetched++) {
             prefetch_row(r, row[fetched]);
+            prefetch_weight(r, row[fetched]);
             __builtin_prefetch(&chunk.nearest[row[fetched]]);
         }
         int64_t i = row[at];
