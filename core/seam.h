@@ -166,6 +166,10 @@ typedef struct km_stages {
     int64_t (*select)(km_model *model, km_chunk *chunk, const struct km_ranking *ranking,
                       int64_t most, struct km_ranked *best);
 
+    /* Optional: the same, or -1 for "not for this problem". */
+    int64_t (*select_few)(km_model *model, km_chunk *chunk, const struct km_ranking *ranking,
+                          int64_t most, struct km_ranked *best);
+
     /* ---- Tables of their own, also for pipeline/extras ---- */
 
     const struct km_grow_stages *grow;

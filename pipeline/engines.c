@@ -61,6 +61,7 @@ static bool cuda_stages(km_engine engine, km_stages *stages) {
     if (engine == KM_ENGINE_FUSED) {
         km_cuda_fused_stages(stages);
         KM_IF_EXTRAS(km_cuda_small_stages(stages));
+        KM_IF_EXTRAS(km_cuda_select_stages(stages));
     }
     return stages->assign && engine != KM_ENGINE_SEQ;
 }

@@ -14,8 +14,9 @@ void km_cuda_update_stages(km_stages *stages);
 void km_cuda_basic_stages(km_stages *stages);
 void km_cuda_shmem_stages(km_stages *stages);
 void km_cuda_fused_stages(km_stages *stages);
-void km_cuda_grow_stages(km_stages *stages);  /* in extras/, for all three too */
-void km_cuda_small_stages(km_stages *stages); /* in extras/, for fused alone */
+void km_cuda_grow_stages(km_stages *stages);   /* in extras/, for all three too */
+void km_cuda_select_stages(km_stages *stages); /* in extras/, for fused alone */
+void km_cuda_small_stages(km_stages *stages);  /* likewise */
 
 #ifdef __cplusplus
 }

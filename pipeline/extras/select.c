@@ -42,8 +42,12 @@ int64_t km_select_rows(km_data *data, const km_ranking *ranking, int64_t most, i
     km_model model = km_bare_model(data, 0);
     shortlist list = new_shortlist(ws, most);
     int touches = KM_READS(KM_WEIGHTS) | KM_READS(KM_NEAREST);
-    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data))
-        merge(&list, data->job->stages.select(&model, chunk, ranking, most, list.more));
+    const km_stages *stages = &data->job->stages;
+    for (km_chunk *chunk = km_first_chunk(data, touches); chunk; chunk = km_next_chunk(data)) {
+        int64_t count =
+            stages->select_few ? stages->select_few(&model, chunk, ranking, most, list.more) : -1;
+        merge(&list, count < 0 ? stages->select(&model, chunk, ranking, most, list.more) : count);
+    }
     if (data->job->options.ranks > 1)
         list = merge_ranks(data->job, &list);
     int64_t count = km_ok(ws) ? list.count : 0;

@@ -14,6 +14,7 @@ void engine::select(km_options &options) const {
     options.device = device;
     unsetenv(portable);
     unsetenv(no_hopper);
+    unsetenv(crosswise);
     if (kernels)
         setenv(kernels, "1", 1);
     setenv("KEYMEANS_OUTLINES", outlines ? outlines : "", 1);
@@ -39,6 +40,7 @@ engine_list gpu_fused_engines() {
     return {{KM_ENGINE_FUSED, KM_DEVICE_CUDA},
             {KM_ENGINE_FUSED, KM_DEVICE_CUDA, portable},
             {KM_ENGINE_FUSED, KM_DEVICE_CUDA, no_hopper},
+            {KM_ENGINE_FUSED, KM_DEVICE_CUDA, crosswise},
             {KM_ENGINE_FUSED, KM_DEVICE_CUDA, nullptr, "whole"},
             {KM_ENGINE_FUSED, KM_DEVICE_CUDA, nullptr, "axes"}};
 }

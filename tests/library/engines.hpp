@@ -7,11 +7,12 @@
 namespace test {
 
 constexpr const char *portable = "KEYMEANS_PORTABLE_KERNELS", *no_hopper = "KEYMEANS_NO_HOPPER";
+constexpr const char *crosswise = "KEYMEANS_CROSSWISE";
 
 struct engine {
     km_engine kind;
     km_device device;
-    const char *kernels = nullptr;  // the variable that takes those of an older card
+    const char *kernels = nullptr;  // the variable that chooses them
     const char *outlines = nullptr; // their form, whether they pay or not
 
     std::string name() const;

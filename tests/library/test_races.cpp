@@ -41,10 +41,24 @@ TEST_CASE("shared memory: boxes, with more survivors than there is room for", "[
     two_iterations(gpu_fused_engines(), KM_FLOAT32, started(noise(1100, 4, 1030)));
 }
 
+TEST_CASE("shared memory: a ring that goes round", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    problem p = noise(100, 40, 1000);
+    p.start = noise(p.k, p.d, 0).rows;
+    compare_as(KM_FLOAT32, {fused}, p, call::predict);
+}
+
+TEST_CASE("shared memory: repeated rows, and a refill", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    problem p = {1 << 18, 1, 200, table(1 << 18, 1, [](int64_t i, auto) { return i % 777; })};
+    p.start = table(p.k, 1, [](int64_t c, auto) { return std::max<int64_t>(c, 2); });
+    two_iterations({fused}, KM_FLOAT32, p);
+}
+
 TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[gpu][races]") {
     require_gpu(km_gpu_count() > 0);
-    two_iterations({fused}, KM_FLOAT32, started(noise(300, 70, 260))); // warpgroups take turns
-    two_iterations({fused}, KM_FLOAT64, weighted(started(noise(400, 200, 260)))); // and do not
+    two_iterations({fused}, KM_FLOAT32, started(noise(300, 70, 260))); // held in registers
+    two_iterations({fused}, KM_FLOAT64, weighted(started(noise(400, 200, 260)))); // and not
     problem p = started(blobs(300, 70, 4, 4, 9));
     p.rows[p.d] = 1e9; // too far out to be filtered
     p.options.tol = 1e-4;
@@ -52,7 +66,8 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
 }
 
 TEST_CASE("shared memory: outlines, and staged copies", "[gpu][races]") {
-    for (const problem &p : {noise(300, 200, 260), narrowed(noise(300, 200, 260), KM_UINT8)})
+    for (const problem &p :
+         {noise(300, 200, 260), narrowed(noise(300, 70, 260), KM_UINT8), noise(300, 520, 130)})
         two_iterations(gpu_fused_engines(), KM_FLOAT32, started(p));
 }
 

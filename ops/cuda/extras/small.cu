@@ -6,9 +6,9 @@
 namespace km {
 namespace {
 
-constexpr int least_blocks = 2;               // of the largest size on a multiprocessor
-constexpr int usual_shared_bytes = 52 << 10;  // of a desk, so that four fit on a large one
-constexpr int line_shared_bytes = 26 << 10;   // all that the search for a few hundred points reads
+constexpr int usual_shared_bytes = 52 << 10; // of a desk, so that four fit on a large one
+constexpr int line_shared_bytes = 18
+                                  << 10; // most of what the search for a few hundred points reads
 constexpr int64_t usual_far_bytes = 64 << 20; // of all desks, unless a multiprocessor would idle
 
 // The pipeline takes about as long over any small problem as a block over this much work.
@@ -16,7 +16,7 @@ constexpr double work_of_a_call = 0x1p15;
 
 // Each block has a desk, and takes the next problem whenever it has finished one.
 template <km_small_task task>
-__global__ void __launch_bounds__(KM_MOST_MEMBERS, least_blocks)
+__global__ void __launch_bounds__(KM_MOST_MEMBERS, task == KM_SMALL_OPTIMUM ? 3 : 2)
     solve_problems(km_small_batch batch, int64_t first, int64_t end, km_room sizes,
                    unsigned long long *taken) {
     __shared__ km_desk desk;

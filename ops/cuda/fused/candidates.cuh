@@ -20,7 +20,6 @@ struct candidate_lists {
     int32_t *found;    // [n]
     uint32_t *entries; // [rows of whole tiles][4][slots], written for undecided rows alone
     int slots;
-    bool knows_own; // the chunk's `nearest` has each row's distance to the centroid that it has now
 
     __device__ uint32_t *of(int64_t row, int q) const { return entries + (row * 4 + q) * slots; }
 };
@@ -50,6 +49,13 @@ struct few_lists {
     __device__ few_entry *of(int64_t list) const { return entries + list * slots; }
 };
 
+// A row that has a label, in the order in which agenda.cuh has the filter take them.
+struct alignas(16) visit {
+    int row;
+    float bar; // a centroid that scores this or more cannot be its nearest
+    int own;   // the place of its centroid
+};
+
 struct filter_problem {
     packed_points points;
     packed_centroids centroids;
@@ -58,12 +64,27 @@ struct filter_problem {
     few_lists few;
     int n, k, slabs;
     const int *stopped; // once this is set, queued kernels do nothing
-    const float *bars;  // of whole tiles of rows, for `under_bar`; or null
+
+    // For `under_bar`, or null: whole tiles of visits, the first calm one, and how many centroids
+    // those from there on must meet.
+    const visit *visits;
+    const int *first_calm, *moved;
 };
 
-__device__ inline float margin_of(const filter_problem &problem, int row) {
-    float margin = score_margin(problem.points.bounds[row], *problem.bounds, problem.slabs);
+// For a run of rows from this place.
+__device__ inline int centroids_met(const filter_problem &problem, int place) {
+    return problem.visits && place >= *problem.first_calm ? max(*problem.moved, 1) : problem.k;
+}
+
+__device__ inline float margin_of(const filter_problem &problem, vector_bounds row) {
+    // A subnormal first term of a norm is added as if it were 1.
+    float lift = problem.centroids.lifted_by() + (problem.centroids.norm_terms ? 1.f : 0.f);
+    float margin = score_margin(row, *problem.bounds, problem.slabs, lift);
     return problem.k > most_filtered_k ? INFINITY : margin;
+}
+
+__device__ inline float margin_of(const filter_problem &problem, int row) {
+    return margin_of(problem, problem.points.bounds[row]);
 }
 
 __device__ inline int centroid_of(uint32_t entry, int bit, int q) {
@@ -71,15 +92,15 @@ __device__ inline int centroid_of(uint32_t entry, int bit, int q) {
 }
 
 // A thread's scores for a row are at `half` and `half + 1` of each tile.
-template <int tiles>
+template <int tiles, bool positive = false>
 __device__ float least_score(const float (*scores)[4], int half) {
     float even = scores[0][half], odd = scores[0][half + 1];
 #pragma unroll
     for (int t = 1; t < tiles; t++) {
-        even = fminf(even, scores[t][half]);
-        odd = fminf(odd, scores[t][half + 1]);
+        even = lesser<positive>(even, scores[t][half]);
+        odd = lesser<positive>(odd, scores[t][half + 1]);
     }
-    return fminf(even, odd);
+    return lesser<positive>(even, odd);
 }
 
 // Those that are under the bar, as bits. The minima keep the comparison unit busy, so multiply-adds
@@ -132,9 +153,29 @@ class contenders {
     __device__ void mark(const filter_problem &problem, const float (&scores)[tiles][4], int half,
                          int first_cell) {
         constexpr int per_cell = tiles < cell_tiles ? tiles : cell_tiles;
+        uint32_t masks[tiles / per_cell];
 #pragma unroll
         for (int cell = 0; cell < tiles / per_cell; cell++)
-            mark_cell<per_cell>(problem, scores + cell * per_cell, half, first_cell + cell);
+            masks[cell] = mask_under<per_cell>(scores + cell * per_cell, half, least_ + margin_);
+#pragma unroll
+        for (int cell = 0; cell < tiles / per_cell; cell++) {
+            list_if(masks[cell] && newest_, problem.lists);
+            newest_ = masks[cell] ? uint32_t(first_cell + cell) << 16 | masks[cell] : newest_;
+        }
+    }
+
+    // In place of all three, for 16 cells. `lows` has each one's least score. `across` has the
+    // least first score of all cells so far, the least second one, and so on.
+    __device__ void mark_crossings(const filter_problem &problem,
+                                   const float (&lows)[cell_tiles][4],
+                                   const float (&across)[cell_tiles][4], int half, int first_cell) {
+        lower(least_of(across, half));
+        uint32_t cells = mask_under<cell_tiles>(lows, half, least_ + margin_);
+        uint32_t mask = mask_under<cell_tiles>(across, half, least_ + margin_);
+        for (; cells; cells &= cells - 1) {
+            list_if(newest_, problem.lists);
+            newest_ = uint32_t(first_cell + __ffs(cells) - 1) << 16 | mask;
+        }
     }
 
     __device__ void finish(const filter_problem &problem) {
@@ -152,15 +193,7 @@ class contenders {
             problem.lists.found[row_] = ~lengths;
     }
 
-  protected:
-    template <int tiles>
-    __device__ void mark_cell(const filter_problem &problem, const float (*scores)[4], int half,
-                              int cell) {
-        uint32_t mask = mask_under<tiles>(scores, half, least_ + margin_);
-        list_if(mask && newest_, problem.lists);
-        newest_ = mask ? uint32_t(cell) << 16 | mask : newest_;
-    }
-
+  private:
     __device__ void list_if(bool wanted, const candidate_lists &lists) {
         if (wanted && listed_ < lists.slots)
             lists.of(row_, threadIdx.x % 4)[listed_] = newest_;
@@ -170,56 +203,6 @@ class contenders {
     float least_, margin_;
     uint32_t newest_;
     int listed_, row_;
-};
-
-// A score of 8-bit codes is a whole number under 2^26 in size. Added to the bits of 2^23, it gives
-// a float, and those are in the same order.
-__device__ inline float code_score(int whole) {
-    return __int_as_float(0x4b000000 + whole);
-}
-
-// The same for such scores, and a bar that is known beforehand, and that some score is under.
-class under_bar : public contenders {
-  public:
-    static constexpr bool takes_codes = true;
-
-    __device__ void begin(const filter_problem &problem, int row, float) {
-        float bar = problem.bars[row];
-        contenders::begin(problem, row, bar < INFINITY ? 0 : INFINITY);
-        least_ = bar;
-    }
-
-    template <int tiles>
-    __device__ float least_of(const float (&scores)[tiles][4], int half) {
-        float low = INFINITY;
-#pragma unroll
-        for (int cell = 0; cell < tiles / cell_tiles; cell++)
-            low =
-                fminf(low, lows_[cell] = least_score<cell_tiles>(scores + cell * cell_tiles, half));
-        return low;
-    }
-
-    __device__ bool cares_for(float low) const {
-        return low < least_;
-    }
-    __device__ void lower(float) {}
-
-    // Most cells have no score under the bar, which their minimum shows soonest.
-    template <int tiles>
-    __device__ void mark(const filter_problem &problem, const float (&scores)[tiles][4], int half,
-                         int first_cell) {
-        bool cares[tiles / cell_tiles];
-#pragma unroll
-        for (int cell = 0; cell < tiles / cell_tiles; cell++)
-            cares[cell] = __any_sync(whole_warp, cares_for(lows_[cell]));
-#pragma unroll
-        for (int cell = 0; cell < tiles / cell_tiles; cell++)
-            if (cares[cell])
-                mark_cell<cell_tiles>(problem, scores + cell * cell_tiles, half, first_cell + cell);
-    }
-
-  private:
-    float lows_[centroid_tile / cell_width];
 };
 
 // For a thread that has four of its warp's 32 rows, as mma.cuh deals them. `margin` is that of the
@@ -265,8 +248,8 @@ class candidate_reader {
         return any;
     }
 
-    // The next centroid but `known`, or -1.
-    __device__ int next(int known) {
+    // The next centroid, or -1.
+    __device__ int next() {
         while (q_ < 4) {
             int length = lengths_ >> length_bits * q_ & every_centroid, c = k_;
             int at = reader_ + taken_ * readers_;
@@ -283,7 +266,7 @@ class candidate_reader {
                 q_++;
                 taken_ = 0;
             }
-            if (c < k_ && c != known)
+            if (c < k_)
                 return c;
         }
         return -1;
@@ -297,9 +280,12 @@ class candidate_reader {
 };
 
 // Each fills `lists` for the problem's rows: with mma on any card, with asynchronous copies too
-// from sm_80, or with wgmma on Hopper. The first and the last fill `few` if it is there.
+// from sm_80, or with wgmma on Hopper. All but the second fill `few` if it is there. The last takes
+// transposed centroids, and finds a visit's row itself. The others' points are in the visits'
+// order.
 void filter_portable(km_workspace *ws, const filter_problem &problem);
 void filter_staged(km_workspace *ws, const filter_problem &problem);
 void filter_hopper(km_workspace *ws, const filter_problem &problem);
+void filter_held(km_workspace *ws, const filter_problem &problem);
 
 } // namespace km

@@ -15,6 +15,20 @@ __device__ inline unsigned team_mask() {
     return 0xffu << (lane_number() - team_lane());
 }
 
+// By a warp, whose teams share out the items of the lanes that have one.
+template <class Work>
+__device__ void by_teams(bool has_item, int item, Work work) {
+    for (unsigned left = __ballot_sync(whole_warp, has_item); left;) {
+        int owner = -1;
+#pragma unroll
+        for (int team = 0; team < warp_size / team_size; team++, left &= left - 1)
+            owner = team == lane_number() / team_size ? __ffs(left) - 1 : owner;
+        int own = __shfl_sync(whole_warp, item, owner);
+        if (owner >= 0)
+            work(own);
+    }
+}
+
 // km_fold_lanes, by shuffles.
 __device__ inline double fold_team(double lane) {
     for (int step = team_size / 2; step; step /= 2)
@@ -90,6 +104,23 @@ __device__ double thread_distance(const Reader &rows, row_place a, const T *b, i
 
 __device__ inline km_match nearer(km_match a, km_match b) {
     return b.distance < a.distance || (b.distance == a.distance && b.label < a.label) ? b : a;
+}
+
+// By a team: the nearest to a row of `best` and the centroids that `next` gives before it gives -1.
+template <class Reader, class Candidates>
+__device__ km_match nearest_candidate(const km_model &model, const Reader &rows, int row,
+                                      km_match best, Candidates next) {
+    auto centroids =
+        reader_of(static_cast<const typename Reader::real *>(model.centroids), model.d);
+    for (int c = next(); c >= 0; c = next()) {
+        int other = next(); // two at a time, so that the row is read once for both
+        other = other < 0 ? c : other;
+        double distances[2];
+        team_distances<2>(rows, rows.place(row), centroids,
+                          {centroids.place(c), centroids.place(other)}, model.d, distances);
+        best = nearer(best, nearer({distances[0], c}, {distances[1], other}));
+    }
+    return best;
 }
 
 } // namespace km

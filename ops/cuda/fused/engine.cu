@@ -1,6 +1,7 @@
 // The fused engine. An iteration is a filter, `settle` and `advance`: three kernels, or parts of
 // the resident one. docs/gpu.md describes them.
-#include "ops/cuda/fused/outlines.cuh"
+#include "ops/cuda/fused/outline_filter.cuh"
+#include "ops/cuda/fused/repeats.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
 
@@ -26,6 +27,9 @@ struct scratch {
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
     outline_filter outlines;
+    const km_chunk *repeating; // the chunk that `copies` stand for, if any
+    repeats copies;
+    bool is_near_refill, may_cross;
 };
 
 // Wide rows have both more near ties and more room to list them.
@@ -82,8 +86,21 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
         return nullptr;
     own->kind = choose_filter(model);
     own->side = new_centroid_side(model, chunk);
-    own->side.packed.transposed = own->kind == filter::hopper && stays_bytes(model, chunk->rows);
+    bool is_held = own->kind == filter::hopper && holds_points(model);
+    own->side.packed.norm_terms = is_held ? allocate_norm_terms(model) : nullptr;
+    own->may_cross = is_held;
+    own->side.packed.transposed =
+        own->kind == filter::hopper && (stays_bytes(model, chunk->rows) || is_held);
+    own->is_near_refill = true;
     model->route = route_names[int(own->kind)];
+    if (own->kind != filter::none)
+        own->copies = find_repeats(model, chunk, &own->side.state->progress.stopped);
+    if (own->copies.distinct.n) {
+        own->repeating = chunk;
+        own->copies.distinct.keeps_cache = true;
+        own->kind = filter::spatial;
+        model->route = "repeats";
+    }
     if (model->sums && own->kind != filter::resident)
         own->lists.found = allocate<int32_t>(ws, model->most_rows);
     if (own->kind != filter::none && !chunk->keeps_cache)
@@ -112,8 +129,24 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     return rows;
 }
 
-// For any filter but the resident one. The centroids are packed already.
-void assign_and_aggregate(km_model *model, km_chunk *chunk, scratch &own) {
+// The first call decides how the scores are read, unless its trial would overwrite labels of use.
+filter_problem problem_of(km_model *model, km_chunk *chunk, scratch &own, candidate_lists lists) {
+    filter_problem problem = filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
+    problem.lists = lists;
+    problem.n = int(chunk->n);
+    if (own.may_cross && model->fresh && !model->has_guesses &&
+        (is_set("KEYMEANS_CROSSWISE") || suits_crosswise(model, problem))) {
+        problem.centroids.lift = own.side.packed.lift = own.side.space.lift;
+        pack_centroids(model, own.side);
+    }
+    own.may_cross = false;
+    return problem;
+}
+
+// For any filter but the resident one. The centroids are packed already. Repeated rows get their
+// labels only from `copy_labels`.
+void assign_and_aggregate(km_model *model, km_chunk *whole, scratch &own) {
+    km_chunk *chunk = whole == own.repeating ? &own.copies.distinct : whole;
     candidate_lists lists = own.lists;
     if (!model->sums)
         lists.found = chunk->labels;
@@ -123,15 +156,14 @@ void assign_and_aggregate(km_model *model, km_chunk *chunk, scratch &own) {
     } else if (own.kind == filter::spatial) {
         filter_spatially(model, chunk, prepare(model, chunk, own).order, lists.found, stopped);
     } else {
-        filter_problem problem =
-            filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
-        problem.lists = lists;
-        problem.n = int(chunk->n);
+        filter_problem problem = problem_of(model, chunk, own, lists);
         if (!own.outlines.run(model, chunk, own.side, problem))
             run_filter(model, problem);
-        lists = problem.lists;
     }
-    settle(model, chunk, lists, stopped);
+    if (chunk == whole)
+        settle(model, chunk, lists, stopped);
+    else if (model->sums)
+        move_repeats(model, own.copies, lists.found, stopped);
 }
 
 void assign(km_model *model, km_chunk *chunk) {
@@ -143,6 +175,8 @@ void assign(km_model *model, km_chunk *chunk) {
     if (own->kind != filter::none)
         pack_centroids(model, own->side);
     assign_and_aggregate(model, chunk, *own);
+    if (chunk == own->repeating)
+        copy_labels(model->ws, own->copies, chunk);
 }
 
 // Like `iterate_resident`, but as three kernels an iteration.
@@ -150,17 +184,22 @@ km_run queue_iterations(km_model *start, km_chunk *chunk, scratch &own, const km
                         int64_t steps) {
     km_model model = *start;
     pack_centroids(&model, own.side);
-    steps = own.outlines.may_run(&model, chunk) ? 1 : KM_MIN(steps, tuning::queued_iterations);
+    int most =
+        rule->refill && own.is_near_refill ? tuning::queued_near_refill : tuning::queued_iterations;
+    steps = own.outlines.may_run(&model, chunk) ? 1 : KM_MIN(steps, most);
     for (int64_t i = 0; i < steps; i++) {
         assign_and_aggregate(&model, chunk, own);
         advance(&model, rule, own.side);
         km_swap_centroids(&model);
         model.fresh = false;
     }
+    if (chunk == own.repeating)
+        copy_labels(model.ws, own.copies, chunk);
     start->route = model.route;
     km_run done = {};
     km_fetch(model.ws, &done, &own.side.state->progress.run, sizeof done);
     km_fill(model.ws, &own.side.state->progress, 0, sizeof(loop_progress));
+    own.is_near_refill = done.needs_refill;
     return done;
 }
 
@@ -195,9 +234,15 @@ bool takes_hopper(const km_model *model) {
     return tensor_filter(model) == filter::hopper;
 }
 
+bool holds_points(const km_model *model) {
+    return takes_hopper(model) && slabs_for(model->d) <= tuning::held_most_slabs;
+}
+
 void run_filter(const km_model *model, const filter_problem &problem) {
     filter kind = tensor_filter(model);
-    if (kind == filter::hopper)
+    if (problem.centroids.norm_terms)
+        filter_held(model->ws, problem);
+    else if (kind == filter::hopper)
         filter_hopper(model->ws, problem);
     else if (kind == filter::staged && !problem.few.entries)
         filter_staged(model->ws, problem);
@@ -220,7 +265,8 @@ centroid_side new_centroid_side(km_model *model, const km_chunk *chunk) {
 km_needs needs(const km_model *model, const km_rows *rows) {
     int64_t each_row = packed_row_bytes(model, stays_bytes(model, *rows)) + sizeof(int32_t) +
                        4 * sizeof(uint32_t) * list_slots(model, *rows, 0);
-    int64_t centroids = (model->k + centroid_tile) * packed_row_bytes(model, false);
+    int64_t centroids =
+        (model->k + centroid_tile) * (packed_row_bytes(model, false) + sizeof(uint4));
     int64_t spare = model->ws->limit ? 0 : tuning::spare_list_bytes;
     return {centroids + point_tile * each_row + spare + (128 << 10), each_row};
 }

@@ -3,6 +3,7 @@
 #include "ops/cuda/fused/few_contenders.cuh"
 #include "ops/cuda/fused/mma.cuh"
 #include "ops/cuda/fused/tuning.cuh"
+#include "ops/cuda/fused/under_bar.cuh"
 
 namespace km {
 namespace {
@@ -20,7 +21,8 @@ __global__ void __launch_bounds__(point_tile, one_slab || tiles < cell_tiles ? 4
     Contenders rows[thread_rows];
     begin_rows(problem, rows, first_row, margin);
 
-    for (int cell = 0; cell * cell_width < problem.k; cell++) {
+    int k = Contenders::takes_codes ? centroids_met(problem, first_row) : problem.k;
+    for (int cell = 0; cell * cell_width < k; cell++) {
         float scores[2][tiles][4];
         find_scores<Contenders::takes_codes>(scores, first_slab, problem.points, bytes, first_row,
                                              problem.centroids, cell * cell_width, slabs);
@@ -46,7 +48,7 @@ auto kernel_for(const filter_problem &problem) {
 } // namespace
 
 void filter_portable(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.bars                   ? filter_rows<under_bar, cell_tiles>
+    auto kernel = problem.visits                 ? filter_rows<under_bar, cell_tiles>
                   : problem.few.depth > 2        ? filter_rows<few_contenders<0>, cell_tiles>
                   : problem.few.entries          ? filter_rows<few_contenders<2>, cell_tiles>
                   : problem.points.bytes.columns ? kernel_for<true>(problem)

@@ -1,9 +1,9 @@
 // The tensor-core filter for long rows and many centroids, on cards with asynchronous copies. A
 // block takes 128 points through the centroids, 128 at a time, and copies the slabs of both into
 // shared memory a few steps ahead of its products.
-#include "ops/cuda/fused/candidates.cuh"
 #include "ops/cuda/fused/mma.cuh"
 #include "ops/cuda/fused/tuning.cuh"
+#include "ops/cuda/fused/under_bar.cuh"
 
 #include <cuda_pipeline_primitives.h>
 
@@ -21,8 +21,8 @@ struct stage {
 template <bool bytes>
 class fetcher {
   public:
-    __device__ void fetch(const filter_problem &problem, stage &to) {
-        if (first_ < problem.k) {
+    __device__ void fetch(const filter_problem &problem, int k, stage &to) {
+        if (first_ < k) {
             copy<bytes ? 2 : 4>(to.points, tile_slab(problem.points, bytes, blockIdx.x * point_tile,
                                                      slab_, problem.slabs));
             copy<4>(to.centroids, problem.centroids.chunks +
@@ -50,19 +50,20 @@ __global__ void __launch_bounds__(point_tile, 2)
     if (*problem.stopped)
         return;
     stage *ring = dynamic_shared<stage>();
+    int k = Contenders::takes_codes ? centroids_met(problem, blockIdx.x * point_tile) : problem.k;
     fetcher<bytes> ahead;
     for (int s = 0; s + 1 < stages; s++)
-        ahead.fetch(problem, ring[s]);
+        ahead.fetch(problem, k, ring[s]);
     int first_row = int(thread_number()) - lane_number(), now = 0, q = threadIdx.x % 4;
     Contenders rows[thread_rows];
     begin_rows(problem, rows, first_row, margin_of(problem, int(thread_number())));
 
-    for (int first = 0; first < problem.k; first += step_width) {
+    for (int first = 0; first < k; first += step_width) {
         float scores[2][step_tiles][4];
         auto take = [&](auto starts, int slab) {
             __pipeline_wait_prior(stages - 2);
             __syncthreads();
-            ahead.fetch(problem, ring[(now + stages - 1) % stages]);
+            ahead.fetch(problem, k, ring[(now + stages - 1) % stages]);
             uint4 chunks[thread_rows];
             read_rows(ring[now].points, problem.points.bytes, bytes, first_row, slab, chunks);
             add_products<starts, 4, Contenders::takes_codes>(
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(point_tile, 2)
 } // namespace
 
 void filter_staged(km_workspace *ws, const filter_problem &problem) {
-    auto kernel = problem.bars                   ? filter_steps<under_bar>
+    auto kernel = problem.visits                 ? filter_steps<under_bar>
                   : problem.points.bytes.columns ? filter_steps<contenders, true>
                                                  : filter_steps<contenders>;
     launch(ws, kernel, {km_ceil_div(problem.n, point_tile), point_tile, stages * sizeof(stage)},

@@ -61,13 +61,30 @@ centroid_side new_centroid_side(km_model *model, const km_chunk *chunk);
 // With no lists yet, and no rows.
 inline filter_problem filter_problem_of(const km_model *model, packed_points points,
                                         const centroid_side &side) {
-    return {points,        side.packed,         &side.state->bounds,           {},     {}, 0,
-            int(model->k), slabs_for(model->d), &side.state->progress.stopped, nullptr};
+    return {points,
+            side.packed,
+            &side.state->bounds,
+            {},
+            {},
+            0,
+            int(model->k),
+            slabs_for(model->d),
+            &side.state->progress.stopped,
+            nullptr,
+            nullptr,
+            nullptr};
 }
 
 // The tensor-core filter that suits the card and the model's shape.
 void run_filter(const km_model *model, const filter_problem &problem);
 bool takes_hopper(const km_model *model);
+
+// Whether that is `filter_held`, for the packed rows.
+bool holds_points(const km_model *model);
+
+// Whether that filter should read its scores crosswise, which it does once they are lifted. It may
+// try the problem's first rows, and then waits.
+bool suits_crosswise(km_model *model, filter_problem problem);
 
 // Packs model->centroids for the filter.
 void pack_centroids(km_model *model, const centroid_side &side);

@@ -1,6 +1,8 @@
 // Choosing the frame, and packing the points in it.
 #include "ops/cuda/fused/operands.cuh"
 
+#include "ops/cuda/fused/tuning.cuh"
+
 namespace km {
 namespace {
 
@@ -50,7 +52,7 @@ __global__ void find_centre(Reader rows, km_chunk chunk, int d, T *centre) {
 }
 
 template <class Reader, class T>
-__global__ void find_scale(Reader rows, km_chunk chunk, int d, const T *centre, double *scale) {
+__global__ void find_scale(Reader rows, km_chunk chunk, int d, const T *centre, frame space) {
     __shared__ double squares[samples];
     int sample = threadIdx.x / warp_size;
     row_place row = rows.place(sampled_row(chunk, sample, samples));
@@ -72,8 +74,11 @@ __global__ void find_scale(Reader rows, km_chunk chunk, int d, const T *centre, 
     int zeros = 0, limit = sizeof(T) == 4 ? 120 : 400;
     for (double square : squares)
         zeros += square == 0;
-    if (lane_number() == 0 && rank_of(squares, 1, sample) == (samples - 1 + zeros) / 2)
-        *scale = sum > 0 ? ldexp(1.0, max(-limit, min(2 - ilogb(sum) / 2, limit))) : 1;
+    if (lane_number() != 0 || rank_of(squares, 1, sample) != (samples - 1 + zeros) / 2)
+        return;
+    double scale = sum > 0 ? ldexp(1.0, max(-limit, min(2 - ilogb(sum) / 2, limit))) : 1;
+    *space.scale = scale;
+    *space.lift = float(fmin(sum * scale * scale, 64)) * tuning::crosswise_lift;
 }
 
 template <class Reader>
@@ -160,14 +165,15 @@ int64_t padded(int64_t rows, int tile) {
 frame choose_frame(km_model *model, const km_chunk *chunk) {
     km_workspace *ws = model->ws;
     int slabs = slabs_for(model->d), d = int(model->d);
-    frame space = {allocate<double>(ws, slabs * slab_width), allocate<double>(ws, 1)};
+    double *memory = allocate<double>(ws, slabs * slab_width + 2),
+           *scale = memory + slabs * slab_width;
+    frame space = {memory, scale, reinterpret_cast<float *>(scale + 1)};
     with_any_reader(chunk->rows, [&](auto rows) {
         using Reader = decltype(rows);
         using T = typename Reader::real;
         T *centre = static_cast<T *>(space.centre);
         launch(ws, find_centre<Reader, T>, {slabs, samples * warp_size}, rows, *chunk, d, centre);
-        launch(ws, find_scale<Reader, T>, {1, samples * warp_size}, rows, *chunk, d, centre,
-               space.scale);
+        launch(ws, find_scale<Reader, T>, {1, samples * warp_size}, rows, *chunk, d, centre, space);
     });
     return space;
 }
@@ -186,7 +192,11 @@ packed_points allocate_packed_points(km_model *model, int64_t n, bool bytes) {
 packed_centroids allocate_packed_centroids(km_model *model, int64_t k) {
     int64_t rows = padded(k, centroid_tile);
     return {allocate<uint4>(model->ws, rows * slabs_for(model->d) * 4),
-            allocate<float4>(model->ws, rows / 2), false};
+            allocate<float4>(model->ws, rows / 2), false, nullptr, nullptr};
+}
+
+uint4 *allocate_norm_terms(km_model *model) {
+    return allocate<uint4>(model->ws, padded(model->k, centroid_tile));
 }
 
 void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_points &packed) {

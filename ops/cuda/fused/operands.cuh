@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ops/cuda/fused/bytes.cuh"
+#include "ops/cuda/fused/norm_terms.cuh"
 #include "ops/cuda/sums.cuh"
 
 namespace km {
@@ -39,6 +40,7 @@ __host__ __device__ inline int words_for(int d) {
 struct frame {
     void *centre;  // [slabs * slab_width] in the centroids' type, padded with zeros
     double *scale; // a power of two that brings a typical point's length to about 4
+    float *lift;   // added to the scores of all but the longest points, it makes them positive
 };
 
 constexpr float longest_filtered = 0x1p15f; // a longer vector may not fit float16
@@ -66,7 +68,24 @@ struct packed_centroids {
     uint4 *chunks;      // whole tiles, negated
     float4 *half_norms; // for each pair a, b of centroids: a b a b, as accumulators hold them
     bool transposed;    // word w of chunk c is word c of chunk w, to meet points in registers
+    uint4 *norm_terms;  // for the filter that takes the half norms in this form; or null
+    const float *lift;  // the frame's, where the half norms include it; or null
+
+    __device__ float lifted_by() const { return lift ? *lift : 0; }
 };
+
+template <int tile>
+__device__ void store_chunk(uint4 *chunks, int64_t row, int slab, int slabs, uint4 chunk,
+                            bool transposed) {
+    int own = threadIdx.x % 4;
+    unsigned words[] = {chunk.x, chunk.y, chunk.z, chunk.w};
+    if (!transposed)
+        chunks[chunk_index<tile>(row, slab, slabs, own)] = chunk;
+#pragma unroll
+    for (int w = 0; transposed && w < 4; w++)
+        reinterpret_cast<unsigned *>(chunks + chunk_index<tile>(row, slab, slabs, w))[own] =
+            words[w];
+}
 
 __device__ inline void set_half_norm(float4 *half_norms, int64_t c, float value) {
     float *pair = reinterpret_cast<float *>(half_norms + c / 2) + c % 2;
@@ -79,8 +98,9 @@ __device__ inline float length_error(int d) {
 }
 
 // The most that a score is off, for a point and any centroid that is no longer than `length`.
-__device__ inline float score_error(vector_bounds point, float length, float residual, int slabs) {
-    float products = (point.length + 0x1p-10f) * (length + 0x1p-10f) + length * length / 2;
+__device__ inline float score_error(vector_bounds point, float length, float residual, int slabs,
+                                    float lift) {
+    float products = (point.length + 0x1p-10f) * (length + 0x1p-10f) + length * length / 2 + lift;
     float reach = point.length + length;
     return 1.001f * (point.length * residual + point.residual * (length + residual) +
                      float(slabs) * (slab_width * 0x1p-22f) * products + 0x1p-34f * reach * reach);
@@ -91,12 +111,25 @@ constexpr int most_filtered_slabs = 2048; // past it the accumulation error is n
 // A centroid whose score is this far above the least cannot be the nearest. Infinite when the
 // filter can say nothing. A centroid far longer than the point is never a contender, so it does not
 // count.
-__device__ inline float score_margin(vector_bounds point, centroid_bounds all, int slabs) {
+__device__ inline float score_margin(vector_bounds point, centroid_bounds all, int slabs,
+                                     float lift) {
     float contending = 3 * point.length + 2 * __uint_as_float(~all.not_shortest) + 1;
     float length = fminf(contending, __uint_as_float(all.length));
     float residual = fminf(__uint_as_float(all.residual), 0x1.1p-11f * contending);
     bool filtered = contending < longest_filtered && slabs <= most_filtered_slabs;
-    return filtered ? 2 * score_error(point, length, residual, slabs) : INFINITY;
+    return filtered ? 2 * score_error(point, length, residual, slabs, lift) : INFINITY;
+}
+
+// Whether the point's lifted scores are sure to be positive. They then order as their bits do.
+__device__ inline bool scores_are_positive(vector_bounds point, float lift) {
+    float length = point.length + point.residual;
+    return 0.55f * length * length + 0x1p-8f < lift;
+}
+
+// For such scores, Hopper takes the least of three at once.
+template <bool positive>
+__device__ float lesser(float a, float b) {
+    return positive ? __int_as_float(min(__float_as_int(a), __float_as_int(b))) : fminf(a, b);
 }
 
 template <class Number>
@@ -156,14 +189,8 @@ class row_packer {
 #pragma unroll
                 for (int e = 0; e < 8; e++)
                     packed[e] = whole((Real(values[e]) - Real(origin[e])) * scale);
-                if (!transposed)
-                    chunks[chunk_index<tile>(index, slab, slabs, chunk)] =
-                        *reinterpret_cast<uint4 *>(packed);
-#pragma unroll
-                for (int w = 0; transposed && w < 4; w++)
-                    reinterpret_cast<__half2 *>(chunks +
-                                                chunk_index<tile>(index, slab, slabs, w))[chunk] = {
-                        packed[2 * w], packed[2 * w + 1]};
+                store_chunk<tile>(chunks, index, slab, slabs, *reinterpret_cast<uint4 *>(packed),
+                                  transposed);
             }
         }
         squared_length = quad_sum(squared_length);
@@ -205,15 +232,17 @@ class row_packer {
 
 // Packs a row as centroid c, or padding unless it is `present`, and joins its bounds to *all too.
 template <class Reader>
-__device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool present, int d,
-                                       frame space, packed_centroids packed, int64_t c,
-                                       centroid_bounds *all) {
+__device__ void pack_centroid(const Reader &rows, row_place row, bool present, int d, frame space,
+                              packed_centroids packed, int64_t c, centroid_bounds *all) {
     row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
                                     packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;
+    float half_norm =
+        present && fits ? float(packer.squared_length / 2 + packed.lifted_by()) : hopeless_score;
     if (threadIdx.x % 4 == 0)
-        set_half_norm(packed.half_norms, c,
-                      present && fits ? float(packer.squared_length / 2) : hopeless_score);
+        set_half_norm(packed.half_norms, c, half_norm);
+    if (threadIdx.x % 4 == 1 && packed.norm_terms)
+        packed.norm_terms[c] = norm_terms(half_norm);
     centroid_bounds own = {present && fits ? __float_as_uint(packer.bounds.length) : 0,
                            present && fits ? __float_as_uint(packer.bounds.residual) : 0,
                            present ? ~__float_as_uint(packer.bounds.length) : 0, present && !fits};
@@ -225,7 +254,6 @@ __device__ vector_bounds pack_centroid(const Reader &rows, row_place row, bool p
         atomicMax(&all->not_shortest, own.not_shortest);
         atomicMax(&all->any_too_long, own.any_too_long);
     }
-    return packer.bounds;
 }
 
 // A frame that suits the chunk's points, from a sample of them. Any frame gives the right labels.
@@ -243,6 +271,7 @@ inline int64_t packed_row_bytes(const km_model *model, bool bytes) {
 
 packed_points allocate_packed_points(km_model *model, int64_t n, bool bytes);
 packed_centroids allocate_packed_centroids(km_model *model, int64_t k);
+uint4 *allocate_norm_terms(km_model *model);
 void pack_points(km_model *model, const km_chunk *chunk, frame space, packed_points &packed);
 
 } // namespace km

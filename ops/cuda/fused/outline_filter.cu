@@ -1,5 +1,5 @@
-// A pass of the filter on outlines, and the choice of their form.
-#include "ops/cuda/fused/outlines.cuh"
+#include "ops/cuda/fused/outline_filter.cuh"
+
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/mailbox.cuh"
 
@@ -10,11 +10,18 @@ int64_t whole_tiles(int64_t rows, int tile = point_tile) {
     return km_ceil_div(rows, tile) * tile;
 }
 
-__global__ void set_bars(filter_problem problem, const double *nearest, outline_form form, int d,
-                         float *bars) {
-    int i = int(thread_number());
-    bars[i] =
-        i < problem.n ? form.bar(problem.points.bounds[i], *problem.bounds, nearest[i], d) : 1;
+// Long rows of bytes that are mostly near 0 have norms past the greatest `code_norm_terms`.
+bool is_held(const km_model *model, const outline_form &form) {
+    return takes_hopper(model) && form.slabs <= (form.gain ? tuning::held_most_code_slabs : 4);
+}
+
+// Four threads take a visit.
+__global__ void order_outlines(filter_problem problem, uint4 *ordered) {
+    int place = int(thread_number() / 4), q = threadIdx.x % 4, row = problem.visits[place].row;
+#pragma unroll 4
+    for (int slab = 0; slab < problem.slabs; slab++)
+        ordered[chunk_index<point_tile>(place, slab, problem.slabs, q)] =
+            problem.points.chunks[chunk_index<point_tile>(row, slab, problem.slabs, q)];
 }
 
 __global__ void list_overflows(const int32_t *found, int n, int32_t *overflows,
@@ -39,9 +46,11 @@ __global__ void pick_rows(km_rows rows, const int32_t *listed, int count, int32_
 }
 
 __global__ void place_labels(const int32_t *labels, const int32_t *listed, int count,
-                             int32_t *found) {
-    if (int at = int(thread_number()); at < count)
+                             int32_t *found, standing *standings) {
+    if (int at = int(thread_number()); at < count) {
         found[listed[at]] = labels[at];
+        standings[listed[at]] = {-1, labels[at], false};
+    }
 }
 
 } // namespace
@@ -62,8 +71,9 @@ bool outline_filter::may_run(const km_model *model, const km_chunk *chunk) const
 // More than it takes, and enough to leave room for a refill's copy of the sums.
 bool outline_filter::has_room(const km_model *model, const km_chunk *chunk) const {
     int64_t vector = packed_row_bytes(model, false);
-    int64_t wanted = chunk->n * (vector + 16 * tuning::outlines_list_slots + 64) +
-                     2 * model->k * vector + (model->sums ? km_sum_bytes(model) : 0) + (64 << 20);
+    int64_t wanted = chunk->n * (vector + vector / 8 + 16 * tuning::outlines_list_slots + 128) +
+                     2 * model->k * (vector + 32) + km_centroid_bytes(model) +
+                     (model->sums ? km_sum_bytes(model) : 0) + (64 << 20);
     return model->ws->device->available(model->ws, wanted) >= wanted;
 }
 
@@ -76,7 +86,7 @@ bool outline_filter::allocate_room(km_model *model, const km_chunk *chunk,
     overflow_room_ = whole_tiles(km_ceil_div(chunk->n, 8));
     lists_.slots = tuning::outlines_list_slots;
     lists_.entries = allocate<uint32_t>(ws, rows * 4 * lists_.slots);
-    bars_ = allocate<float>(ws, rows);
+    agenda_.allocate_room(model, chunk);
     overflows_ = allocate<int32_t>(ws, rows);
     picks_ = allocate<int32_t>(ws, overflow_room_);
     labels_ = allocate<int32_t>(ws, overflow_room_);
@@ -85,22 +95,31 @@ bool outline_filter::allocate_room(km_model *model, const km_chunk *chunk,
     km_fill(ws, centroids_.chunks, 0, k * whole.slabs * slab_width * int64_t{sizeof(__half)});
     km_fill(ws, centroids_.bounds, 0, k * int64_t{sizeof(vector_bounds)});
     centroid_outlines_ = allocate_packed_centroids(model, model->k);
+    norm_terms_ = allocate_norm_terms(model);
     bounds_ = allocate<centroid_bounds>(ws, 1);
     turn_ = allocate_rotation(model);
     return km_ok(ws);
 }
 
-// For the first n rows, whose `nearest` are their distances to their own centroids.
-yield outline_filter::sift(km_model *model, const km_chunk *chunk, const filter_problem &whole,
-                           int n) {
+void outline_filter::allocate_rows(const km_model *model, int64_t n, int slabs, bool are_held) {
+    outlines_ = allocate_outlines(model, n, slabs);
+    visited_ = are_held ? packed_points{} : allocate_outlines(model, n, slabs);
+}
+
+// For the first n rows.
+yield outline_filter::sift(km_model *model, const filter_problem &whole, int n) {
     km_workspace *ws = model->ws;
     lists_.found = whole.lists.found;
-    lists_.knows_own = lists_.found != chunk->labels;
-    filter_problem problem = {outlines_, centroid_outlines_, bounds_,       lists_, {}, n,
-                              whole.k,   form_.slabs,        whole.stopped, bars_};
+    centroid_outlines_.transposed = is_held(model, form_);
+    centroid_outlines_.norm_terms = is_held(model, form_) ? norm_terms_ : nullptr;
+    filter_problem problem = {outlines_,   centroid_outlines_, bounds_, lists_,  {},     n, whole.k,
+                              form_.slabs, whole.stopped,      nullptr, nullptr, nullptr};
     outline_centroids(model, form_, centroids_, centroid_outlines_, bounds_);
-    launch(ws, set_bars, {km_ceil_div(n, point_tile), point_tile}, problem, chunk->nearest, form_,
-           int(model->d), bars_);
+    agenda_.deal(model, form_, problem);
+    if (!centroid_outlines_.transposed) {
+        launch(ws, order_outlines, {4 * whole_tiles(n) / block_size}, problem, visited_.chunks);
+        problem.points.chunks = visited_.chunks;
+    }
     run_filter(model, problem);
     launch(ws, list_overflows, striding(ws, n), lists_.found, n, overflows_, mailbox<yield>(ws));
     return receive<yield>(ws);
@@ -118,7 +137,7 @@ double outline_filter::cost(const km_model *model, yield found, int64_t n) const
 outline_form outline_filter::choose_form(km_model *model, const km_chunk *chunk, frame space,
                                          const filter_problem &whole) {
     int n = int(KM_MIN(chunk->n, tuning::outlines_trial_rows)), all = code_slabs_for(model->d);
-    outlines_ = allocate_outlines(model, n, all);
+    allocate_rows(model, n, all, false);
     spread seen = {};
     outline_form best = {};
     if (!seen.measure(model, centroids_, model->k, whole.points, n))
@@ -127,7 +146,7 @@ outline_form outline_filter::choose_form(km_model *model, const km_chunk *chunk,
     auto try_form = [&](rotation turn, int slabs, float gain) {
         form_ = {turn, slabs, gain, space, chunk->rows.type == KM_UINT8 ? greatest_code : 0.f};
         outline_rows(model, form_, whole.points, n, outlines_);
-        double found = cost(model, sift(model, chunk, whole, n), n);
+        double found = cost(model, sift(model, whole, n), n);
         if (found < least)
             least = found, best = form_;
         return found;
@@ -172,12 +191,13 @@ void outline_filter::finish_overflows(km_model *model, const km_chunk *chunk,
         problem.n = int(some.n);
         run_filter(model, problem);
         settle(&no_sums, &some, problem.lists, whole.stopped);
-        launch(ws, place_labels, each, labels_, overflows_ + first, int(some.n), whole.lists.found);
+        launch(ws, place_labels, each, labels_, overflows_ + first, int(some.n), whole.lists.found,
+               agenda_.standings);
     }
 }
 
 bool outline_filter::run(km_model *model, km_chunk *chunk, const centroid_side &side,
-                         filter_problem &whole) {
+                         const filter_problem &whole) {
     bool is_new = !chunk_;
     if ((model->fresh && !model->has_guesses) || !may_run(model, chunk))
         return false;
@@ -185,7 +205,7 @@ bool outline_filter::run(km_model *model, km_chunk *chunk, const centroid_side &
     if (is_new && !(has_room(model, chunk) && allocate_room(model, chunk, whole)))
         return false;
 
-    measure(model, chunk, nullptr);
+    agenda_.survey(model, chunk);
     km_chunk centroids = {km_dense_rows(model->type, model->centroids, model->d),
                           model->k,
                           0,
@@ -193,6 +213,7 @@ bool outline_filter::run(km_model *model, km_chunk *chunk, const centroid_side &
                           nullptr,
                           false,
                           nullptr};
+    centroids.rows.picks = agenda_.names;
     pack_points(model, &centroids, side.space, centroids_);
     if (is_new) {
         km_mark mark = km_take_mark(model->ws);
@@ -200,14 +221,14 @@ bool outline_filter::run(km_model *model, km_chunk *chunk, const centroid_side &
         km_release(model->ws, mark);
         if (!form_.slabs)
             return false;
-        outlines_ = allocate_outlines(model, chunk->n, form_.slabs);
+        allocate_rows(model, chunk->n, form_.slabs, is_held(model, form_));
         outline_rows(model, form_, whole.points, chunk->n, outlines_);
     }
-    yield found = sift(model, chunk, whole, whole.n);
+    yield found = sift(model, whole, whole.n);
     finish_overflows(model, chunk, whole, int64_t(found.overflows));
+    agenda_.settle_visits(model, chunk, lists_);
     if (outlines_wish().empty() && cost(model, found, chunk->n) >= 1)
         form_.slabs = 0;
-    whole.lists = lists_;
     model->route = form_.turn.bounds ? "axes" : "outlines";
     return true;
 }

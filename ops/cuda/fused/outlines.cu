@@ -60,7 +60,7 @@ struct outlining {
     int d, k;
     uint4 *chunks;
     vector_bounds *bounds; // of rows
-    float4 *half_norms;    // and these two of centroids
+    packed_centroids centroids;
     centroid_bounds *all;
 
     __device__ int whole_slabs() const { return (d + slab_width - 1) / slab_width; }
@@ -114,7 +114,10 @@ __device__ void store_bounds(const outlining &p, int row, const outline_part &pa
     if (p.bounds)
         return;
     if (threadIdx.x % 4 == 0)
-        set_half_norm(p.half_norms, row, row < p.k ? code_score(square / 2) : hopeless_score);
+        set_half_norm(p.centroids.half_norms, row,
+                      row < p.k ? code_score(square / 2) : hopeless_score);
+    if (threadIdx.x % 4 == 1 && p.centroids.norm_terms)
+        p.centroids.norm_terms[row] = code_norm_terms(row < p.k ? square / 2 : INT32_MAX);
     unsigned greatest = warp_max(row < p.k ? __float_as_uint(error) : 0);
     if (lane_number() == 0)
         atomicMax(&p.all->residual, greatest);
@@ -123,7 +126,7 @@ __device__ void store_bounds(const outlining &p, int row, const outline_part &pa
 template <bool rotates>
 __global__ void __launch_bounds__(point_tile, 3) outline(const __grid_constant__ outlining p) {
     int first_row = int(thread_number()) - lane_number(), own_row = first_row + lane_number() / 4;
-    int slabs = p.form.slabs, q = threadIdx.x % 4;
+    int slabs = p.form.slabs;
     float gain = p.form.gain_taken();
     outline_part parts[thread_rows];
     for (int slab = (p.d - 1) / code_slab_width; slab >= 0; slab--) {
@@ -141,9 +144,12 @@ __global__ void __launch_bounds__(point_tile, 3) outline(const __grid_constant__
             }
             if (rotates && slab + 1 == slabs)
                 parts[r].end_with_tail(values[r], offsets);
-            p.chunks[p.bounds ? chunk_index<point_tile>(row, slab, slabs, q)
-                              : chunk_index<centroid_tile>(row, slab, slabs, q)] =
-                parts[r].encode(values[r], offsets, gain, p.bounds ? 1 : -1);
+            uint4 codes = parts[r].encode(values[r], offsets, gain, p.bounds ? 1 : -1);
+            if (p.bounds)
+                store_chunk<point_tile>(p.chunks, row, slab, slabs, codes, false);
+            else
+                store_chunk<centroid_tile>(p.chunks, row, slab, slabs, codes,
+                                           p.centroids.transposed);
         }
     }
 #pragma unroll
@@ -184,7 +190,7 @@ void outline_centroids(km_model *model, const outline_form &form, packed_points 
     km_fill(model->ws, bounds, 0, sizeof *bounds);
     launch_outline(model->ws, km_ceil_div(model->k, centroid_tile) * (centroid_tile / point_tile),
                    {form, centroids, int(model->d), int(model->k), outlines.chunks, nullptr,
-                    outlines.half_norms, bounds});
+                    outlines, bounds});
 }
 
 } // namespace km

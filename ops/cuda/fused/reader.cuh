@@ -8,6 +8,10 @@
 
 namespace km {
 
+__device__ inline void prefetch_sector(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 struct row_place {
     int64_t offset; // in elements
     int row;
@@ -89,12 +93,13 @@ struct reader {
         scale(out, [&](int u) { return cell{at, first, u, first + u < d}; });
     }
 
-    // Starts a row on its way to the L2 cache.
-    __device__ void prefetch(row_place at, int d) const {
+    // Starts a row on its way to the L2 cache, by one of several threads that share the work.
+    __device__ void prefetch(row_place at, int d, int member = 0, int members = 1) const {
         with_values([&](const auto *values) {
+            constexpr int sector = 32 / sizeof *values;
 #pragma unroll 1
-            for (int j = 0; j < d; j += 32 / sizeof *values)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at.offset + j));
+            for (int j = member * sector; j < d; j += members * sector)
+                prefetch_sector(values + at.offset + j);
         });
     }
 

@@ -138,13 +138,15 @@ __device__ void assign_and_aggregate(const resident_problem &p, const block_memo
         } else {
             own = {next.own_row(), next.from, -1};
             point_slab points(next.chunks);
-            float margin = score_margin(next.bounds, bounds, 1);
+            float margin = score_margin(next.bounds, bounds, 1, 0);
             load_next(p, &tiles_taken, fresh, next);
             verdict found = find_leader(points, cursor_at(block.centroids, 0, 0, 1), int(p.model.k),
                                         p.words, margin);
             open.push(own.row < n && found.label < 0, {own.row, found.bar});
             if (own.row < n && (found.label < 0 || (found.label != own.from && p.model.sums)))
                 rows.prefetch(rows.place(own.row), int(p.model.d));
+            if (own.row < n && p.chunk.rows.weights && p.model.sums)
+                prefetch_sector(p.chunk.rows.weights + own.row);
             own.to = own.row < n ? found.label : -1;
         }
         bool moves = own.to >= 0 && own.to != own.from;
@@ -220,7 +222,9 @@ void launch_loop(km_model *model, const km_chunk *chunk, packed_points points,
                  const centroid_side &side, km_rule rule, int64_t steps) {
     km_cuda *gpu = km_cuda_of(model->ws);
     int64_t groups = km_ceil_div(model->k, group_centroids);
-    int64_t blocks = KM_MIN(km_ceil_div(chunk->n, point_tile), gpu->multiprocessors);
+    // A launch waits until all its blocks fit, so those that share the card take no more than that.
+    int64_t blocks = KM_MIN(km_ceil_div(chunk->n, point_tile),
+                            KM_MAX(gpu->all_multiprocessors / gpu->sharers, 1));
     resident_problem problem = {*model,
                                 *chunk,
                                 points,

@@ -75,7 +75,8 @@ __device__ float score_to_beat(const seeding_problem &p, vector_bounds point, do
     float scaled = __double2float_ru(nearest * *p.space.scale * *p.space.scale);
     float shortest = fmaxf(point.length * (1 - 2 * length_error(p.d)) - 0x1p-39f, 0);
     return (scaled * (1 + 0x1p-20f) - shortest * shortest * (1 - 0x1p-20f)) / 2 +
-           score_error(point, __uint_as_float(all.length), __uint_as_float(all.residual), p.slabs);
+           score_error(point, __uint_as_float(all.length), __uint_as_float(all.residual), p.slabs,
+                       0);
 }
 
 // The trials that may lower the D(x)^2 of this lane's row, as bits.
@@ -155,6 +156,8 @@ __device__ void try_trials(const seeding_problem &p, warp_memory &own, int64_t f
     for (int at = team; at < count; at += warp_size / team_size) {
         int64_t i = first_row + own.pairs[at] / most_trials;
         int t = own.pairs[at] % most_trials;
+        if (by_outlines) // or each batch of the long row would wait for memory
+            rows.prefetch(rows.place(i), p.d, team_lane(), team_size);
         double before = p.chunk.nearest[i];
         double distance[1];
         team_distances<1>(rows, rows.place(i), rows, {rows.place(p.plan->rows[t])}, p.d, distance);

@@ -21,22 +21,8 @@ template <class Reader>
 __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
                                    const candidate_lists &lists, int row, int reader, int readers) {
     candidate_reader candidates(lists, row, int(model.k), reader, readers);
-    auto centroids =
-        reader_of(static_cast<const typename Reader::real *>(model.centroids), model.d);
-    Reader rows = {chunk.rows};
-    km_match best = {DBL_MAX, 0};
-    int known = lists.knows_own ? chunk.labels[row] : -1;
-    if (lists.knows_own)
-        best = {chunk.nearest[row], known};
-    for (int c = candidates.next(known); c >= 0; c = candidates.next(known)) {
-        int other = candidates.next(known); // two at a time, so that the row is read once for both
-        other = other < 0 ? c : other;
-        double distances[2];
-        team_distances<2>(rows, rows.place(row), centroids,
-                          {centroids.place(c), centroids.place(other)}, model.d, distances);
-        best = nearer(best, nearer({distances[0], c}, {distances[1], other}));
-    }
-    return best;
+    return nearest_candidate(model, Reader{chunk.rows}, row, {DBL_MAX, 0},
+                             [&] { return candidates.next(); });
 }
 
 template <class Reader>
@@ -92,7 +78,7 @@ __global__ void __launch_bounds__(block_size, tuning::settle_blocks / (Reader::t
         return;
     int64_t first = int64_t{blockIdx.x} * rows_each;
     chunk = km_slice(&chunk, first, rows_each);
-    lists = {lists.found + first, lists.of(first, 0), lists.slots, lists.knows_own};
+    lists = {lists.found + first, lists.of(first, 0), lists.slots};
     settle_rows<Reader>(model, chunk, lists, *dynamic_shared<undecided_rows>());
     if (!model.sums)
         return;

@@ -1,17 +1,16 @@
 // Few dimensions and many centroids. The rows are sorted once along a Hilbert curve, so that a
 // block's rows lie in a small box. The box rules out most centroids, and the direct filter takes
 // the rest.
+#include "ops/cuda/fused/counters.cuh"
 #include "ops/cuda/fused/direct_filter.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/tuning.cuh"
-
-#include <cub/block/block_scan.cuh>
 
 namespace km {
 namespace {
 
 constexpr int D = tuning::spatial_most_d;
-constexpr int most_curve_bits = 18, scan_threads = 1024, scan_items = 8;
+constexpr int most_curve_bits = 18;
 
 template <class T>
 __device__ void load_centroid(const T *centroid, int d, float (&rounded)[D]) {
@@ -69,33 +68,9 @@ __global__ void deal_rows(km_chunk chunk, int d, frame space, int bits, int *sta
         reader<T> rows = {chunk.rows};
         T row[D];
         rows.read(row, rows.place(i), 0, 1, d);
-        // Equal rows, as pixels are, would queue at one counter. A warp's go there together.
-        int place = place_of(row, d, space, bits);
-        unsigned alike = __match_any_sync(__activemask(), place);
-        int rank = __popc(alike & ((1u << lane_number()) - 1));
-        int at = rank ? 0 : atomicAdd(&starts[place], __popc(alike));
-        at = __shfl_sync(alike, at, __ffs(alike) - 1) + rank;
+        int at = take_number(starts, place_of(row, d, space, bits));
         if (order)
             order[at] = int32_t(i);
-    }
-}
-
-__global__ void __launch_bounds__(scan_threads) counts_to_starts(int *counts, int places) {
-    using scan = cub::BlockScan<int, scan_threads, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ scan::TempStorage memory;
-    struct alignas(16) run {
-        int count[scan_items];
-    };
-    for (int first = 0, before = 0; first < places; first += scan_threads * scan_items) {
-        run &stored = reinterpret_cast<run *>(counts + first)[threadIdx.x];
-        run own = stored;
-        int total;
-        scan(memory).ExclusiveSum(own.count, own.count, total);
-        for (int &start : own.count)
-            start += before;
-        stored = own;
-        before += total;
-        __syncthreads();
     }
 }
 
@@ -282,11 +257,10 @@ void sort_spatially(km_model *model, const km_chunk *chunk, frame space, int32_t
     km_mark mark = km_take_mark(ws);
     int bits = km_bit_length(uint64_t(chunk->n) / 8), d = int(model->d);
     bits = KM_MIN(bits, most_curve_bits);
-    int places = KM_MAX(1 << bits, scan_threads * scan_items), *starts = allocate<int>(ws, places);
-    km_fill(ws, starts, 0, places * int64_t{sizeof(int)});
+    int *starts = allocate_counters(ws, 1 << bits);
     auto deal = model->type == KM_FLOAT32 ? deal_rows<float> : deal_rows<double>;
     launch(ws, deal, striding(ws, chunk->n), *chunk, d, space, bits, starts, nullptr);
-    launch(ws, counts_to_starts, {1, scan_threads}, starts, places);
+    counts_to_starts(ws, starts, 1 << bits);
     launch(ws, deal, striding(ws, chunk->n), *chunk, d, space, bits, starts, order);
     km_release(ws, mark);
 }

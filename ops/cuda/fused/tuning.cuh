@@ -16,21 +16,35 @@ constexpr int64_t loop_most_values = 8e6; // n * d; past it the points fall out 
 constexpr int spatial_most_d = 4;
 constexpr int spatial_least_k = 129; // with fewer, the tensor cores are faster
 
+// ---- Repeated rows (repeats.cu) ----
+constexpr int repeats_least_n = 1 << 18; // under it, latency is all
+constexpr int repeats_least_copies = 8;  // of a row, on average
+
 // ---- Centroids and sums in shared memory (resident.cu) ----
 constexpr int resident_threads = 512;
 constexpr int64_t resident_most_scores = 1e10; // a launch: 5 ms, well within a display's watchdog
 
 // ---- The tensor-core filter ----
 constexpr int skipping_least_k = 1024;  // from here, most cells improve no row of a warp
-constexpr int hopper_least_k = 129;     // wgmma takes 256 centroids at a time
+constexpr int hopper_least_k = 129;     // wgmma takes 128 or 256 centroids at a time
 constexpr int hopper_least_slabs = 2;   // with fewer, reading the scores is all the work
 constexpr int hopper_wide_least_k = 65; // past one cell, mma reads wide rows twice
 constexpr int hopper_wide_least_slabs = 8;
-constexpr int hopper_skipping_least_k = 8192; // from here, most tiles improve no row of a warp
-constexpr int hopper_stages = 9;              // slabs in flight, of 24 KB each
-constexpr int staged_least_slabs = 6;         // with fewer, the L1 cache serves as well
+constexpr int hopper_skipping_from = 2048; // later centroids seldom improve any row of a warp
+constexpr int hopper_stages = 9;           // slabs in flight, of 24 KB each
+constexpr int staged_least_slabs = 6;      // with fewer, the L1 cache serves as well
 constexpr int staged_slabs = 3; // in flight, of 16 KB each, so that two blocks fit in 100 KB
 constexpr int64_t spare_list_bytes = 32 << 20; // for longer candidate lists, when memory is free
+
+// ---- Short rows on Hopper (filter_held.cu) ----
+constexpr int held_most_slabs = 4, held_most_code_slabs = 8; // that fit in registers
+constexpr int held_rows = 192; // of a block, unless there are registers for 256
+constexpr int held_stages = 4; // steps in flight, where they fit
+constexpr int64_t crosswise_least_scores = 1 << 25;        // n * k, for a loop
+constexpr int64_t crosswise_least_single_scores = 1 << 29; // and for one pass
+constexpr int crosswise_trial_rows = 8192;
+constexpr double crosswise_most_cost = 0.1; // of its false candidates, in passes of the filter
+constexpr float crosswise_lift = 1.25f;     // in typical squared lengths; more widens the margin
 
 // ---- Outlines (outline_filter.cu), on an H200 ----
 constexpr int outlines_least_k = 4096, outlines_least_slabs = 3, outlines_most_d = 2048;
@@ -69,6 +83,7 @@ constexpr double seeding_most_in_vain = 0.3; // exact distances, for each row an
 constexpr int grow_blocks = 3;            // on a multiprocessor
 constexpr int grow_tile_bytes = 72 << 10; // so that those fit
 
-constexpr int queued_iterations = 16; // between looks at the stop flag
+// Between looks at the stop flag. Refills come early and in runs, and each empties the queue.
+constexpr int queued_iterations = 16, queued_near_refill = 2;
 
 } // namespace km::tuning
