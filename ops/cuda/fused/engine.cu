@@ -135,7 +135,7 @@ filter_problem problem_of(km_model *model, km_chunk *chunk, scratch &own, candid
     problem.lists = lists;
     problem.n = int(chunk->n);
     if (own.may_cross && model->fresh && !model->has_guesses &&
-        (is_set("KEYMEANS_CROSSWISE") || suits_crosswise(model, problem))) {
+        (wants_crosswise() || suits_crosswise(model, problem))) {
         problem.centroids.lift = own.side.packed.lift = own.side.space.lift;
         pack_centroids(model, own.side);
     }
@@ -232,6 +232,10 @@ bool iterate(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t last
 
 bool takes_hopper(const km_model *model) {
     return tensor_filter(model) == filter::hopper;
+}
+
+bool wants_crosswise() {
+    return is_set("KEYMEANS_CROSSWISE");
 }
 
 bool holds_points(const km_model *model) {

@@ -50,13 +50,36 @@ class few_contenders {
         for (int cell = 0; cell < cells; cell++)
             keep(lists, lows_[cell]);
         float bar = find_bar();
-        if (listed_ != overflowed && listed_ > lists.slots - cells)
-            listed_ = shorten(lists.of(own_), listed_, bar, lists.slots - cells);
+        make_room(lists, cells, bar);
 #pragma unroll
         for (int cell = 0; cell < cells; cell++) {
             uint32_t mask = mask_under<cell_tiles>(scores + cell * cell_tiles, half, bar);
             if (mask && listed_ != overflowed)
                 lists.of(own_)[listed_++] = {uint32_t(first_cell + cell) << 16 | mask, lows_[cell]};
+        }
+    }
+
+    // In place of all three, as in `contenders`. It resets `across`: here several scores stay
+    // under the bar, and would cross with all later ones.
+    __device__ void mark_crossings(const filter_problem &problem,
+                                   const float (&lows)[cell_tiles][4],
+                                   float (&across)[cell_tiles][4], int half, int first_cell) {
+        const few_lists &lists = problem.few;
+#pragma unroll
+        for (int cell = 0; cell < 2 * cell_tiles; cell++)
+            keep(lists, lows[cell / 2][half + cell % 2]);
+        float bar = find_bar();
+        uint32_t cells = mask_under<cell_tiles>(lows, half, bar);
+        uint32_t mask = mask_under<cell_tiles>(across, half, bar);
+        make_room(lists, __popc(cells), bar);
+        cells = listed_ == overflowed ? 0 : cells;
+        few_entry *entries = lists.of(own_);
+#pragma unroll
+        for (int cell = 0; cell < 2 * cell_tiles; cell++) {
+            if (cells >> cell & 1)
+                entries[listed_++] = {uint32_t(first_cell + cell) << 16 | mask,
+                                      lows[cell / 2][half + cell % 2]};
+            across[cell / 2][half + cell % 2] = INFINITY;
         }
     }
 
@@ -96,6 +119,11 @@ class few_contenders {
         float high = kept_[last];
         high = fmaxf(high, __shfl_xor_sync(whole_warp, high, 1));
         return fminf(fmaxf(high, __shfl_xor_sync(whole_warp, high, 2)) + margin_, ceiling_);
+    }
+
+    __device__ void make_room(const few_lists &lists, int entries, float bar) {
+        if (listed_ != overflowed && listed_ > lists.slots - entries)
+            listed_ = shorten(lists.of(own_), listed_, bar, lists.slots - entries);
     }
 
     // Drops the entries that the bar has passed, and returns how many are left.

@@ -1,5 +1,6 @@
 // The tensor-core filter for short rows on Hopper. Each of three or four warpgroups holds 64 points
-// in registers, and the ring brings only centroids and their norms, 128 at a time.
+// in registers, and the ring brings only centroids and their norms, 128 at a time. Staggering
+// the groups, so that they change rows at different times, is no faster.
 #include "ops/cuda/fused/few_contenders.cuh"
 #include "ops/cuda/fused/hopper_scores.cuh"
 #include "ops/cuda/fused/under_bar.cuh"
@@ -77,14 +78,18 @@ class held_rows {
                 return (chunks + chunk_index<point_tile>(row, 0, count_, q))[ahead];
         };
         decltype(stored(0, 0)) loaded[most_slabs][2];
+        column_terms columns[most_slabs];
 #pragma unroll
-        for (int slab = 0; slab < most_slabs; slab++)
+        for (int slab = 0; slab < most_slabs; slab++) {
             loaded[slab][0] = stored(upper, slab), loaded[slab][1] = stored(lower, slab);
+            if constexpr (bytes)
+                columns[slab] = form.columns[4 * slab + q];
+        }
 #pragma unroll
         for (int slab = 0; slab < most_slabs; slab++) {
             if constexpr (bytes) {
                 uint4 both[2];
-                widen(loaded[slab], form, terms, form.columns[4 * slab + q], both);
+                widen(loaded[slab], form, terms, columns[slab], both);
                 slabs_[slab].take(both[0], both[1]);
             } else {
                 slabs_[slab].take(loaded[slab][0], loaded[slab][1]);
@@ -204,7 +209,7 @@ void find_nearest(km_workspace *ws, const filter_problem &problem) {
             return find_nearest<slabs + 1, bytes>(ws, problem);
     }
     if (problem.centroids.lift)
-        launch_held<crosswise, rows>(ws, problem);
+        launch_held<crosswise<contenders>, rows>(ws, problem);
     else
         launch_held<directly<contenders>, rows, slabs <= 2 ? 4 : 3>(ws, problem);
 }
@@ -221,12 +226,9 @@ void filter_held(km_workspace *ws, const filter_problem &problem) {
         find_nearest<tuning::hopper_least_slabs, true>(ws, problem);
     else if (!problem.few.entries)
         find_nearest<tuning::hopper_least_slabs, false>(ws, problem);
-    else if (problem.few.depth <= 2)
-        launch_held<directly<few_contenders<2>>, short_rows>(ws, problem);
-    else if (problem.few.depth <= 8)
-        launch_held<directly<few_contenders<8>>, short_rows>(ws, problem);
     else
-        launch_held<directly<few_contenders<0>>, short_rows>(ws, problem);
+        launch_held<crosswise<few_contenders<tuning::few_crosswise_depth>>, short_rows>(ws,
+                                                                                        problem);
 }
 
 } // namespace km

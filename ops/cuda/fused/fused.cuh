@@ -85,6 +85,7 @@ bool holds_points(const km_model *model);
 // Whether that filter should read its scores crosswise, which it does once they are lifted. It may
 // try the problem's first rows, and then waits.
 bool suits_crosswise(km_model *model, filter_problem problem);
+bool wants_crosswise(); // whether it pays or not
 
 // Packs model->centroids for the filter.
 void pack_centroids(km_model *model, const centroid_side &side);

@@ -45,13 +45,14 @@ class directly {
 // A thread's scores in 16 cells are a square, with a cell for each line. It keeps the least of each
 // line and of each column. A score under the bar is where two such minima cross. That takes a
 // quarter of the instructions, but j such scores can make j * j candidates.
-class crosswise : public directly<contenders> {
+template <class Contenders>
+class crosswise : public directly<Contenders> {
   public:
     static constexpr int steps = cell_tiles, thread_bytes = steps * sizeof(float4);
 
     __device__ void begin(const filter_problem &problem, int row,
                           const vector_bounds (&bounds)[2]) {
-        directly::begin(problem, row, bounds);
+        directly<Contenders>::begin(problem, row, bounds);
         float lift = problem.centroids.lifted_by();
         positive_ = __all_sync(whole_warp, scores_are_positive(bounds[0], lift) &&
                                                scores_are_positive(bounds[1], lift));
@@ -79,8 +80,8 @@ class crosswise : public directly<contenders> {
 #pragma unroll
         for (int step = 0; step < steps; step++)
             hopper::load_shared(room + step * step_bytes, lows[step]);
-        upper_.mark_crossings(problem, lows, across_, 0, first / cell_width);
-        lower_.mark_crossings(problem, lows, across_, 2, first / cell_width);
+        this->upper_.mark_crossings(problem, lows, across_, 0, first / cell_width);
+        this->lower_.mark_crossings(problem, lows, across_, 2, first / cell_width);
     }
 
   private:

@@ -207,11 +207,10 @@ struct list_shape {
 };
 
 // Whole waves of tiles where there is room for them. 0 when not even a tile fits.
-int64_t slice_rows(km_model *model, const km_chunk *chunk, const list_shape &lists) {
+int64_t slice_rows(km_model *model, const km_chunk *chunk, const list_shape &lists, int tile) {
     km_workspace *ws = model->ws;
     int64_t room = model->most_rows * needs(model, &chunk->rows).each_row;
     room = ws->limit ? KM_MIN(room, ws->limit - ws->held) : room + tuning::spare_list_bytes;
-    int tile = holds_points(model) ? tuning::held_rows : point_tile;
     int64_t wave = int64_t{km_cuda_of(ws)->multiprocessors} * tile / point_tile * point_tile;
     int64_t rows = room * 7 / 8 / lists.row_bytes, unit = rows >= wave ? wave : point_tile;
     return KM_MIN(rows / unit * unit, km_ceil_div(chunk->n, point_tile) * point_tile);
@@ -222,10 +221,12 @@ int64_t prepare_filter(km_model *model, const km_chunk *chunk, int64_t m, filter
                        frame &space) {
     km_workspace *ws = model->ws;
     centroid_side side = new_centroid_side(model, chunk);
-    side.packed.transposed = holds_points(model);
-    side.packed.norm_terms = holds_points(model) ? allocate_norm_terms(model) : nullptr;
     list_shape lists(model, m);
-    int64_t rows = slice_rows(model, chunk, lists);
+    bool crosses = holds_points(model) && lists.depth <= tuning::few_crosswise_depth &&
+                   (model->k >= tuning::few_crosswise_least_k || wants_crosswise());
+    side.packed.transposed = crosses;
+    side.packed.norm_terms = crosses ? allocate_norm_terms(model) : nullptr;
+    int64_t rows = slice_rows(model, chunk, lists, crosses ? tuning::held_rows : point_tile);
     if (!rows || !km_ok(ws))
         return 0;
     centroid_bounds *bounds = &side.state->bounds;

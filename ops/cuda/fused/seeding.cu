@@ -441,7 +441,9 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     int64_t done = 0, outlined = first_outlined_round(model, chunk, *own);
     for (int64_t asked = 0; done == asked && done < steps;) {
         int64_t most = own->rounds < outlined ? outlined - own->rounds : steps;
+        double most_in_vain = tuning::seeding_most_in_vain;
         if (own->rounds >= outlined && !own->outlines.form.slabs) {
+            most_in_vain = tuning::seeding_most_on_probation;
             next_outlines(model, own->space, own->points, chunk->n, own->forms_tried,
                           own->outlines);
             most = own->outlines.form.slabs ? tuning::seeding_probation : steps;
@@ -455,7 +457,7 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
         unsigned long long in_vain = 0;
         if (own->outlines.form.slabs)
             km_fetch(ws, &in_vain, own->in_vain, sizeof in_vain);
-        if (double(in_vain) > tuning::seeding_most_in_vain * double(count * blocks * warp_rows))
+        if (double(in_vain) > most_in_vain * double(count * blocks * warp_rows))
             own->outlines.form.slabs = 0;
     }
     return done;

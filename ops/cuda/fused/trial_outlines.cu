@@ -25,7 +25,7 @@ void next_outlines(km_model *model, frame space, packed_points points, int64_t n
             turn.bounds && (outlines_wish().empty() ? seen.is_narrow() : outlines_wish() == "axes");
         if (rotates)
             seen.find_rotation(ws, turn);
-        own.form = {rotates ? turn : rotation{}, rotates ? 2 * slabs / 3 : slabs,
+        own.form = {rotates ? turn : rotation{}, rotates ? (slabs + 1) / 2 : slabs,
                     seen.gain(rotates), space, 0};
         outline_rows(model, own.form, points, n, own.rows);
         tried = rotates ? 1 : 2;

@@ -64,6 +64,8 @@ constexpr int few_least_k_each = 8;      // centroids for each of the m, under w
 constexpr int few_one_pass_k_each = 256; // and under which a second pass pays, for m over 8
 constexpr int few_least_slots = 40;      // a thread's list holds this many cells,
 constexpr int few_slots_a_depth = 6;     // and this many more for every 4 of the m
+constexpr int few_crosswise_depth = 2;   // with more, or
+constexpr int few_crosswise_least_k = 8192; // under this, too many crossings are false
 
 // ---- Settling and moving (settle.cu) ----
 constexpr int settle_rows = 3072; // the most that a block takes
@@ -77,7 +79,8 @@ constexpr int unfiltered_most_rounds = 4; // more repay packing the points
 constexpr int seeding_outlines_least_d = 192;
 constexpr int64_t seeding_outlines_least_values = 1 << 26; // n * d; under it, latency is all
 constexpr int seeding_outlines_from = 128, seeding_probation = 32; // rounds
-constexpr double seeding_most_in_vain = 0.3; // exact distances, for each row and round
+constexpr double seeding_most_in_vain = 0.3;      // exact distances, for each row and round
+constexpr double seeding_most_on_probation = 0.5; // since they get fewer as the rounds go by
 
 // ---- Growing (../extras/meet.cu) ----
 constexpr int grow_blocks = 3;            // on a multiprocessor
