@@ -91,7 +91,8 @@ TEST_CASE("shared memory: the nearest few, distances and tallies", "[gpu][races]
     p.start = noise(p.k, p.d, 0).rows;
     for (int64_t m : {8, 40}) {
         p.m = m;
-        compare_as(KM_FLOAT32, {fused}, p, call::nearest);
+        compare_as(KM_FLOAT32, {fused, {KM_ENGINE_FUSED, KM_DEVICE_CUDA, crosswise}}, p,
+                   call::nearest);
     }
     compare_as(KM_FLOAT64, {fused}, started(noise(70, 40, 35)), call::distances);
     p = noise(300, 3, 20); // its candidates' weights are tallied
