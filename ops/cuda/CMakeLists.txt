@@ -6,7 +6,7 @@ add_library(km_cuda OBJECT
   fused/filter_staged.cu fused/outline_filter.cu fused/outlines.cu fused/rotation.cu
   fused/advance.cu fused/distances.cu fused/engine.cu fused/filter_portable.cu fused/measure.cu
   fused/nearest.cu fused/operands.cu fused/resident.cu fused/scan.cu fused/seeding.cu
-  fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu
+  fused/move_bins.cu fused/settle.cu fused/small_loop.cu fused/spatial.cu fused/tally.cu
   fused/trial_outlines.cu fused/agenda.cu fused/counters.cu fused/crosswise_trial.cu
   fused/repeats.cu)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/extras) # which the lab's archive lacks

@@ -15,6 +15,7 @@ void engine::select(km_options &options) const {
     unsetenv(portable);
     unsetenv(no_hopper);
     unsetenv(crosswise);
+    unsetenv(move_bins);
     if (kernels)
         setenv(kernels, "1", 1);
     setenv("KEYMEANS_OUTLINES", outlines ? outlines : "", 1);

@@ -7,7 +7,7 @@
 namespace test {
 
 constexpr const char *portable = "KEYMEANS_PORTABLE_KERNELS", *no_hopper = "KEYMEANS_NO_HOPPER";
-constexpr const char *crosswise = "KEYMEANS_CROSSWISE";
+constexpr const char *crosswise = "KEYMEANS_CROSSWISE", *move_bins = "KEYMEANS_MOVE_BINS";
 
 struct engine {
     km_engine kind;

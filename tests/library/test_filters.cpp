@@ -349,3 +349,22 @@ TEST_CASE("filters: a long run, in which few rows move", "[gpu][filters]") {
     compare_as(KM_FLOAT32, gpu_fused_engines(), p);
     compare_as(KM_FLOAT64, gpu_fused_engines(), weighted(p));
 }
+
+TEST_CASE("filters: moves that wait in bins, of which some are full", "[gpu][filters]") {
+    require_gpu(km_gpu_count() > 0);
+    const engine_list binned = {{KM_ENGINE_FUSED, KM_DEVICE_CUDA, move_bins}};
+    for (shape s : {shape{3000, 65, 40}, {2000, 128, 130}, {600, 1100, 7}, {150001, 66, 12}}) {
+        problem p = started(noise(s.n, s.d, s.k));
+        p.options.max_iter = 4;
+        compare_as(KM_FLOAT32, binned, p);
+        compare_as(KM_FLOAT32, binned, weighted(started(narrowed(p, KM_UINT8))));
+        std::fill(p.start.begin() + s.k / 3 * s.d, p.start.end(), 9); // which leaves these empty
+        compare_as(KM_FLOAT64, binned, weighted(p));
+    }
+    problem p = started(blobs(20000, 70, 30, 20, 1));
+    compare_as(KM_FLOAT32, binned, p); // it stops with iterations in the queue
+    p.options.metric = KM_METRIC_COSINE;
+    p.options.memory_limit = 5 << 20;
+    p.options.max_iter = 4;
+    compare_as(KM_FLOAT32, binned, p);
+}

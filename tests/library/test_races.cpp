@@ -65,6 +65,14 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
     compare_as(KM_FLOAT32, {fused}, p);
 }
 
+TEST_CASE("shared memory: moves that go to bins, or stay", "[gpu][races]") {
+    require_gpu(km_gpu_count() > 0);
+    problem p = started(noise(300, 70, 9));
+    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, move_bins}}, KM_FLOAT32, p);
+    std::fill(p.start.begin() + 2 * p.d, p.start.end(), 9); // so that two take all the rows
+    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, move_bins}}, KM_FLOAT32, weighted(p));
+}
+
 TEST_CASE("shared memory: outlines, and staged copies", "[gpu][races]") {
     for (const problem &p :
          {noise(300, 200, 260), narrowed(noise(300, 70, 260), KM_UINT8), noise(300, 520, 130)})

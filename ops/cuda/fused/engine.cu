@@ -26,6 +26,7 @@ struct scratch {
     centroid_side side;
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
+    move_bins bins;
     outline_filter outlines;
     const km_chunk *repeating; // the chunk that `copies` stand for, if any
     repeats copies;
@@ -36,11 +37,6 @@ struct scratch {
 int list_slots(const km_model *model, const km_rows &rows, int64_t spare) {
     int64_t slots = 2 + km_type_bytes(rows.type) * model->d / 160 + spare;
     return int(KM_MIN(KM_MIN(slots, km_ceil_div(model->k, cell_width)), every_centroid - 1));
-}
-
-bool is_set(const char *name) {
-    const char *variable = std::getenv(name);
-    return variable && *variable == '1';
 }
 
 bool wants_portable() {
@@ -111,6 +107,8 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
         own->lists.slots = list_slots(model, chunk->rows, spare);
         own->lists.entries = allocate<uint32_t>(ws, rows * 4 * own->lists.slots);
     }
+    if (own->lists.entries && model->sums)
+        own->bins = new_move_bins(model);
     model->scratch = own;
     return km_ok(ws) ? own : nullptr;
 }
@@ -161,7 +159,7 @@ void assign_and_aggregate(km_model *model, km_chunk *whole, scratch &own) {
             run_filter(model, problem);
     }
     if (chunk == whole)
-        settle(model, chunk, lists, stopped);
+        settle(model, chunk, lists, stopped, &own.bins);
     else if (model->sums)
         move_repeats(model, own.copies, lists.found, stopped);
 }
@@ -234,6 +232,11 @@ bool takes_hopper(const km_model *model) {
     return tensor_filter(model) == filter::hopper;
 }
 
+bool is_set(const char *name) {
+    const char *variable = std::getenv(name);
+    return variable && *variable == '1';
+}
+
 bool wants_crosswise() {
     return is_set("KEYMEANS_CROSSWISE");
 }
@@ -272,7 +275,9 @@ km_needs needs(const km_model *model, const km_rows *rows) {
     int64_t centroids =
         (model->k + centroid_tile) * (packed_row_bytes(model, false) + sizeof(uint4));
     int64_t spare = model->ws->limit ? 0 : tuning::spare_list_bytes;
-    return {centroids + point_tile * each_row + spare + (128 << 10), each_row};
+    km_needs bins = move_bins_needs(model);
+    return {centroids + point_tile * each_row + spare + bins.fixed + (128 << 10),
+            each_row + bins.each_row};
 }
 
 } // namespace km

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "ops/cuda/fused/candidates.cuh"
+#include "ops/cuda/fused/move_bins.cuh"
 
 namespace km {
+
+// Whether that variable of the environment is 1.
+bool is_set(const char *name);
 
 // Up to `steps` iterations of a small problem in one launch, counted in `done`. False for any
 // other.
@@ -93,7 +97,7 @@ void pack_centroids(km_model *model, const centroid_side &side);
 // Turns `lists` into labels. When the model has sums, it also moves the rows whose label changed.
 // Otherwise lists.found is the chunk's labels.
 void settle(km_model *model, const km_chunk *chunk, const candidate_lists &lists,
-            const int *stopped);
+            const int *stopped, move_bins *bins = nullptr);
 
 // Updates into model->next, packs that, and applies the stop rule.
 void advance(km_model *model, const km_rule *rule, const centroid_side &side);

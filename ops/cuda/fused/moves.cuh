@@ -4,6 +4,7 @@
 // each group in registers, so the sums in global memory get one atomic addition a group.
 #pragma once
 
+#include "ops/cuda/fused/move_bins.cuh"
 #include "ops/cuda/fused/reader.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/sums.cuh"
@@ -63,6 +64,29 @@ __device__ inline int list_moves(move_events &events, const int32_t *found, int3
             labels[row] = key / 2;
     });
     return total;
+}
+
+// Hands the events to the bins, but for those in long runs and those whose bin is full. Returns how
+// many are left, which keep their order.
+__device__ inline int bin_moves(move_events &events, int count, const move_bins &bins,
+                                int first_row) {
+    constexpr int run = tuning::bins_long_run;
+    int kept = 0;
+    for (int at = threadIdx.x; at - int(threadIdx.x) < count; at += block_size) {
+        int key = 0, row = 0, first = at / run * run, stays = 0, place, total;
+        if (at < count) {
+            key = events.keys[at], row = events.rows[at];
+            stays = (first + run <= count && events.keys[first] == events.keys[first + run - 1]) ||
+                    !bins.take(key, first_row + row);
+        }
+        move_events::scan(events.scan_memory).ExclusiveSum(stays, place, total);
+        __syncthreads();
+        if (stays)
+            events.keys[kept + place] = key, events.rows[kept + place] = uint16_t(row);
+        kept += total;
+    }
+    __syncthreads();
+    return kept;
 }
 
 // A thread's sums of `window` digits of `width` columns, over a run of events with one key.
@@ -126,8 +150,8 @@ class run_sums {
 };
 
 // Adds every `step`th column of `count` rows, from `column`, with all the loads in flight at once.
-template <class Reader, bool weighted, int count, int width, int window>
-__device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, const uint16_t *rows,
+template <class Reader, bool weighted, int count, int width, int window, class Row>
+__device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, const Row *rows,
                          int column, int step, int d) {
     Reader points = {chunk.rows};
     typename Reader::real values[count][width];
@@ -151,36 +175,48 @@ __device__ void add_rows(run_sums<width, window> &run, const km_chunk &chunk, co
     }
 }
 
-// `chunk` starts at the block's first row. A span of threads lies across a row, and each span takes
-// its own stretch of the events.
-template <class Reader, bool weighted>
-__device__ void apply_moves(const km_model &model, const km_chunk &chunk, const move_events &events,
-                            int count) {
-    constexpr int width = 4, window = sizeof(typename Reader::real) == 4 && !weighted ? 2 : 3;
+constexpr int thread_columns = 4;
+
+// How many threads lie across a row.
+__device__ inline int span_of(const km_layout &layout) {
+    int columns = layout.columns;
+    return max(min(columns, 8), min((columns + thread_columns - 1) / thread_columns, block_size));
+}
+
+// By a span of threads.
+template <class Reader, bool weighted, class Keys, class Row>
+__device__ void add_events(const km_model &model, const km_chunk &chunk, Keys key_at,
+                           const Row *rows, int begin, int end, int span) {
+    constexpr int window = sizeof(typename Reader::real) == 4 && !weighted ? 2 : 3;
     constexpr int batch = window == 2 ? 4 : 2; // rows in flight, where they have one key
     int columns = model.layout.columns, d = model.layout.d;
-    int span = max(min(columns, 8), min((columns + width - 1) / width, block_size));
-    int spans = block_size / span, own = threadIdx.x / span;
-    int begin = count * own / spans, end = own < spans ? count * (own + 1) / spans : 0;
-
     for (int digit = 0; digit < model.layout.digits; digit += window) {
-        for (int column = threadIdx.x % span; column < columns; column += width * span) {
-            run_sums<width, window> run(model, digit, column, span);
+        for (int column = threadIdx.x % span; column < columns; column += thread_columns * span) {
+            run_sums<thread_columns, window> run(model, digit, column, span);
             for (int at = begin; at < end;) {
-                run.turn_to(events.keys[at]);
+                run.turn_to(key_at(at));
                 bool together = at + batch <= end;
                 for (int u = 1; u < batch; u++)
-                    together = together && events.keys[at + u] == events.keys[at];
+                    together = together && key_at(at + u) == key_at(at);
                 if (together)
-                    add_rows<Reader, weighted, batch>(run, chunk, events.rows + at, column, span,
-                                                      d);
+                    add_rows<Reader, weighted, batch>(run, chunk, rows + at, column, span, d);
                 else
-                    add_rows<Reader, weighted, 1>(run, chunk, events.rows + at, column, span, d);
+                    add_rows<Reader, weighted, 1>(run, chunk, rows + at, column, span, d);
                 at += together ? batch : 1;
             }
             run.flush();
         }
     }
+}
+
+// `chunk` starts at the block's first row. Each span takes its own stretch of the events.
+template <class Reader, bool weighted>
+__device__ void apply_moves(const km_model &model, const km_chunk &chunk, const move_events &events,
+                            int count) {
+    int span = span_of(model.layout), spans = block_size / span, own = threadIdx.x / span;
+    add_events<Reader, weighted>(
+        model, chunk, [&](int at) { return events.keys[at]; }, events.rows, count * own / spans,
+        own < spans ? count * (own + 1) / spans : 0, span);
 }
 
 } // namespace km

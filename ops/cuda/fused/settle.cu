@@ -73,7 +73,7 @@ __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
 template <class Reader, bool weighted>
 __global__ void __launch_bounds__(block_size, tuning::settle_blocks / (Reader::takes_any ? 2 : 1))
     settle_and_move(const __grid_constant__ km_model model, km_chunk chunk, candidate_lists lists,
-                    int rows_each, const int *stopped) {
+                    move_bins bins, int rows_each, const int *stopped) {
     if (*stopped)
         return;
     int64_t first = int64_t{blockIdx.x} * rows_each;
@@ -84,13 +84,15 @@ __global__ void __launch_bounds__(block_size, tuning::settle_blocks / (Reader::t
         return;
     move_events &events = *dynamic_shared<move_events>();
     int count = list_moves(events, lists.found, chunk.labels, int(chunk.n), model.fresh);
+    if (bins.rows)
+        count = bin_moves(events, count, bins, blockIdx.x * rows_each);
     apply_moves<Reader, weighted>(model, chunk, events, count);
 }
 
 } // namespace
 
 void settle(km_model *model, const km_chunk *chunk, const candidate_lists &lists,
-            const int *stopped) {
+            const int *stopped, move_bins *bins) {
     static_assert(sizeof(undecided_rows) <= sizeof(move_events));
     // Whole waves of equal blocks.
     int64_t wave = int64_t{km_cuda_of(model->ws)->multiprocessors} * tuning::settle_blocks;
@@ -101,8 +103,10 @@ void settle(km_model *model, const km_chunk *chunk, const candidate_lists &lists
         launch(model->ws,
                chunk->rows.weights ? settle_and_move<Reader, true> : settle_and_move<Reader, false>,
                {km_ceil_div(chunk->n, rows_each), block_size, sizeof(move_events)}, *model, *chunk,
-               lists, rows_each, stopped);
+               lists, bins ? *bins : move_bins{}, rows_each, stopped);
     });
+    if (bins && bins->rows && model->sums)
+        empty_move_bins(model, chunk, *bins);
 }
 
 } // namespace km

@@ -71,6 +71,11 @@ constexpr int few_crosswise_least_k = 8192; // under this, too many crossings ar
 constexpr int settle_rows = 3072; // the most that a block takes
 constexpr int settle_blocks = 4;  // on a multiprocessor
 
+// ---- Bins for the moves (move_bins.cu) ----
+constexpr int bins_least_d = 64, bins_least_k = 128;
+constexpr int64_t bins_least_values = 1 << 24; // n * d, to repay a launch
+constexpr int bins_long_run = 8;               // of a block's events, which it adds up itself
+
 // ---- k-means++ with no filter (seeding.cu) ----
 constexpr int unfiltered_most_trials = 3;
 constexpr int unfiltered_most_rounds = 4; // more repay packing the points

@@ -1,0 +1,68 @@
+#include "ops/cuda/fused/fused.cuh"
+#include "ops/cuda/fused/moves.cuh"
+
+namespace km {
+namespace {
+
+// A span of threads takes a segment.
+template <class Reader, bool weighted>
+__global__ void __launch_bounds__(block_size, tuning::settle_blocks / (Reader::takes_any ? 2 : 1))
+    add_segments(const __grid_constant__ km_model model, km_chunk chunk, move_bins bins) {
+    for (int64_t key = thread_number(); key <= bins.keys; key += thread_total())
+        bins.spare_counts[key] = 0;
+    int span = span_of(model.layout), spans = block_size / span, own = threadIdx.x / span;
+    int count = own < spans ? bins.counts[bins.keys] : 0;
+    for (int at = own * gridDim.x + blockIdx.x; at < count; at += spans * gridDim.x) {
+        bin_segment segment = bins.segments[at];
+        int left = min(bins.counts[segment.key], bins.room) - segment.first;
+        add_events<Reader, weighted>(
+            model, chunk, [&](int) { return segment.key; },
+            bins.rows + int64_t{segment.key} * bins.room + segment.first, 0,
+            min(left, bin_segment::most), span);
+    }
+}
+
+bool wants_bins() {
+    return is_set("KEYMEANS_MOVE_BINS");
+}
+
+bool may_have_bins(const km_model *model) {
+    return wants_bins() || (!model->ws->limit && model->d >= tuning::bins_least_d &&
+                            model->k >= tuning::bins_least_k);
+}
+
+} // namespace
+
+// A bin has room for twice the mean size of a cluster, and a row makes two events at most.
+move_bins new_move_bins(km_model *model) {
+    km_workspace *ws = model->ws;
+    int64_t n = model->most_rows, keys = 2 * model->k, room = km_ceil_div(2 * n, model->k);
+    bool pays = n * model->d >= tuning::bins_least_values && room >= bin_segment::most;
+    if (!may_have_bins(model) || !(pays || wants_bins()) || 2 * n + keys > INT32_MAX)
+        return {};
+    int *counts = allocate<int>(ws, 2 * (keys + 1));
+    km_fill(ws, counts, 0, (keys + 1) * int64_t{sizeof(int)});
+    return {allocate<int>(ws, keys * room),
+            allocate<bin_segment>(ws, 2 * n / bin_segment::most + keys),
+            counts,
+            counts + keys + 1,
+            int(keys),
+            int(room)};
+}
+
+km_needs move_bins_needs(const km_model *model) {
+    return may_have_bins(model) ? km_needs{48 * model->k, 17} : km_needs{};
+}
+
+void empty_move_bins(km_model *model, const km_chunk *chunk, move_bins &bins) {
+    int64_t blocks = int64_t{km_cuda_of(model->ws)->multiprocessors} * tuning::settle_blocks;
+    with_reader(chunk->rows, [&](auto rows) {
+        using Reader = decltype(rows);
+        launch(model->ws,
+               chunk->rows.weights ? add_segments<Reader, true> : add_segments<Reader, false>,
+               {blocks}, *model, *chunk, bins);
+    });
+    std::swap(bins.counts, bins.spare_counts);
+}
+
+} // namespace km
