@@ -37,7 +37,10 @@ bool may_have_bins(const km_model *model) {
 move_bins new_move_bins(km_model *model) {
     km_workspace *ws = model->ws;
     int64_t n = model->most_rows, keys = 2 * model->k, room = km_ceil_div(2 * n, model->k);
-    bool pays = n * model->d >= tuning::bins_least_values && room >= bin_segment::most;
+    // Plain float32 rows make half the additions, and are no faster this way.
+    bool has_long_terms = model->layout.columns > model->d || model->type == KM_FLOAT64;
+    bool pays =
+        has_long_terms && n * model->d >= tuning::bins_least_values && room >= bin_segment::most;
     if (!may_have_bins(model) || !(pays || wants_bins()) || 2 * n + keys > INT32_MAX)
         return {};
     int *counts = allocate<int>(ws, 2 * (keys + 1));

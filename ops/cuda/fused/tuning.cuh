@@ -72,7 +72,7 @@ constexpr int settle_rows = 3072; // the most that a block takes
 constexpr int settle_blocks = 4;  // on a multiprocessor
 
 // ---- Bins for the moves (move_bins.cu) ----
-constexpr int bins_least_d = 64, bins_least_k = 128;
+constexpr int bins_least_d = 64, bins_least_k = 256;
 constexpr int64_t bins_least_values = 1 << 24; // n * d, to repay a launch
 constexpr int bins_long_run = 8;               // of a block's events, which it adds up itself
 
