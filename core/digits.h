@@ -77,9 +77,10 @@ KM_FN km_layout km_layout_for(int precision, int64_t n, int64_t d, km_range valu
     layout.high = km_parts_of(greatest).exponent + 53;
     layout.width = KM_MIN(50, 62 - km_bit_length((uint64_t)n));
     layout.digits = (int32_t)km_ceil_div(layout.high - layout.low, layout.width);
-    /* With its spare bits at the bottom, the lower of two digits is 0 in all but tiny terms. */
-    if (layout.digits == 2)
-        layout.low = KM_MAX(layout.high - 2 * layout.width, DBL_MIN_EXP - DBL_MANT_DIG);
+    /* With the spare bits at the bottom, the lowest digit is 0 in all but tiny terms. Three
+     * unweighted digits would then be too long for km_short_mean. */
+    if (layout.digits == 2 || (weights && layout.digits > 2))
+        layout.low = KM_MAX(layout.high - layout.digits * layout.width, DBL_MIN_EXP - DBL_MANT_DIG);
     layout.d = (int32_t)d;
     layout.columns = layout.d + (weights ? 1 : 0);
     layout.entries = layout.digits * layout.columns + 1;

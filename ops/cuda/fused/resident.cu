@@ -20,7 +20,7 @@ struct resident_problem {
     centroid_side side;
     km_rule rule;
     int64_t steps; // 0 for one pass with no update
-    int padded_k, words, groups;
+    int padded_k, cells, words, groups;
     km_run *result; // in pinned host memory
 };
 
@@ -33,14 +33,14 @@ struct block_memory {
     open_row *open;   // [warps][room]
     moved_row *moved; // [warps][room]
     packed_centroids centroids;
-    int64_t *changes; // [k + 1][entries], to the model's sums
+    split_cells changes; // [k + 1][entries], to the model's sums
 
-    __device__ explicit block_memory(int padded_k) {
+    __device__ explicit block_memory(int padded_k, int cells) {
         open = dynamic_shared<open_row>();
         moved = reinterpret_cast<moved_row *>(open + warps * warp_queue<open_row>::room);
         centroids.chunks = reinterpret_cast<uint4 *>(moved + warps * warp_queue<moved_row>::room);
         centroids.half_norms = reinterpret_cast<float4 *>(centroids.chunks + 4 * padded_k);
-        changes = reinterpret_cast<int64_t *>(centroids.half_norms + padded_k / 2);
+        changes = {reinterpret_cast<unsigned *>(centroids.half_norms + padded_k / 2), cells};
     }
 };
 
@@ -182,10 +182,10 @@ template <class Reader>
 __global__ void __launch_bounds__(threads, 1)
     resident_loop(const __grid_constant__ resident_problem p) {
     using T = typename Reader::real;
-    block_memory block(p.padded_k);
+    block_memory block(p.padded_k, p.cells);
     int entries = p.model.sums ? int(p.model.k) * p.model.layout.entries : 0;
     for (int e = threadIdx.x; e < entries; e += threads)
-        block.changes[e] = 0;
+        block.changes.clear(e);
     pack_first_centroids<T>(p);
     loop_progress &progress = p.side.state->progress;
     for (int64_t step = 0;; step++) {
@@ -195,7 +195,7 @@ __global__ void __launch_bounds__(threads, 1)
         __syncthreads();
         for (int e = threadIdx.x; e < entries; e += threads) {
             global_add(&p.model.sums[e], block.changes[e]);
-            block.changes[e] = 0;
+            block.changes.clear(e);
         }
         if (!p.steps)
             return;
@@ -218,6 +218,10 @@ int padded_k(const km_model *model) {
     return int(km_ceil_div(model->k, step_width) * step_width);
 }
 
+int64_t cells_of(const km_model *model) {
+    return model->sums ? (model->k + 1) * model->layout.entries : 0;
+}
+
 void launch_loop(km_model *model, const km_chunk *chunk, packed_points points,
                  const centroid_side &side, km_rule rule, int64_t steps) {
     km_cuda *gpu = km_cuda_of(model->ws);
@@ -232,6 +236,7 @@ void launch_loop(km_model *model, const km_chunk *chunk, packed_points points,
                                 rule,
                                 steps,
                                 padded_k(model),
+                                int(cells_of(model)),
                                 words_for(int(model->d)),
                                 int(km_ceil_div(groups, blocks)),
                                 static_cast<km_run *>(gpu->host_box)};
@@ -246,8 +251,7 @@ void launch_loop(km_model *model, const km_chunk *chunk, packed_points points,
 int64_t resident_bytes(const km_model *model) {
     int64_t queues = warps * warp_queue<open_row>::room * (sizeof(open_row) + sizeof(moved_row));
     int64_t centroids = padded_k(model) * int64_t{4 * sizeof(uint4) + sizeof(float4) / 2};
-    int64_t cells = model->sums ? (model->k + 1) * model->layout.entries : 0;
-    return queues + centroids + cells * int64_t{sizeof(int64_t)};
+    return queues + centroids + cells_of(model) * int64_t{sizeof(int64_t)};
 }
 
 void assign_resident(km_model *model, const km_chunk *chunk, packed_points points,

@@ -15,25 +15,38 @@ struct alignas(16) moved_row {
     uint16_t from, to;
 };
 
+// A block's changes to the sums. The low halves of all the integers come first and then the high
+// ones, so that neighbouring lanes add in different banks.
+struct split_cells {
+    unsigned *lows;
+    int count;
+
+    __device__ split_cells from(int cell) const { return {lows + cell, count}; }
+    __device__ void clear(int cell) const { lows[cell] = lows[count + cell] = 0; }
+    __device__ int64_t operator[](int cell) const {
+        return int64_t(uint64_t{lows[count + cell]} << 32 | lows[cell]);
+    }
+};
+
 // `shared_add` for several rows, with all their low halves in flight at once.
 template <bool leaves, int batch>
-__device__ void change_cells(int64_t *column, const moved_row (&moved)[batch],
+__device__ void change_cells(split_cells column, const moved_row (&moved)[batch],
                              const uint64_t (&values)[batch]) {
     unsigned *halves[batch], highs[batch];
 #pragma unroll
     for (int u = 0; u < batch; u++) {
-        halves[u] = reinterpret_cast<unsigned *>(column + (leaves ? moved[u].from : moved[u].to));
+        halves[u] = column.lows + (leaves ? moved[u].from : moved[u].to);
         uint64_t value = leaves ? -values[u] : values[u];
         highs[u] = unsigned((value + atomicAdd(halves[u], unsigned(value))) >> 32);
     }
 #pragma unroll
     for (int u = 0; u < batch; u++)
-        atomicAdd(halves[u] + 1, highs[u]);
+        atomicAdd(halves[u] + column.count, highs[u]);
 }
 
 // In a `fresh` pass, the rows leave no cluster.
 template <int batch>
-__device__ void move_values(int64_t *column, const moved_row (&moved)[batch], bool fresh,
+__device__ void move_values(split_cells column, const moved_row (&moved)[batch], bool fresh,
                             const uint64_t (&values)[batch]) {
     change_cells<false>(column, moved, values);
     if (!fresh)
@@ -42,7 +55,7 @@ __device__ void move_values(int64_t *column, const moved_row (&moved)[batch], bo
 
 // From the highest digit, until nothing is left of the terms.
 template <int batch>
-__device__ void move_terms(const km_layout &layout, int64_t *column,
+__device__ void move_terms(const km_layout &layout, split_cells column,
                            const moved_row (&moved)[batch], bool fresh, double (&terms)[batch]) {
     bool any_left = true;
 #pragma unroll 1
@@ -55,14 +68,14 @@ __device__ void move_terms(const km_layout &layout, int64_t *column,
             digits[u] = take_digit(terms[u], extractor) - km_bits_of(extractor);
             any_left |= terms[u] != 0;
         }
-        move_values(column + t * layout.columns, moved, fresh, digits);
+        move_values(column.from(t * layout.columns), moved, fresh, digits);
     }
 }
 
 // Takes up to 32 rows off the queue, into `changes`. A span of lanes lies across a row.
 template <class Reader>
 __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fresh,
-                          warp_queue<moved_row> &queue, int64_t *changes) {
+                          warp_queue<moved_row> &queue, split_cells changes) {
     constexpr int batch = 8; // rows in flight
     const km_layout &layout = model.layout;
     int count = min(queue.count, warp_size);
@@ -95,15 +108,15 @@ __device__ void move_rows(const km_model &model, const km_chunk &chunk, bool fre
                 for (int u = 0; u < batch; u++)
                     terms[u] = km_product(chunk.rows.weights[moved[u].row], terms[u]);
             }
-            move_terms(layout, changes + column, moved, fresh, terms);
+            move_terms(layout, changes.from(column), moved, fresh, terms);
         }
     }
     if (lane_number() < count) {
         moved_row own = rows[lane_number()];
         double weight[1] = {km_weighted(chunk.rows.weights, own.row, 1)};
-        move_values<1>(changes + layout.entries - 1, {own}, fresh, {uint64_t{weight[0] > 0}});
+        move_values<1>(changes.from(layout.entries - 1), {own}, fresh, {uint64_t{weight[0] > 0}});
         if (chunk.rows.weights) // column d sums the weights themselves
-            move_terms<1>(layout, changes + layout.d, {own}, fresh, weight);
+            move_terms<1>(layout, changes.from(layout.d), {own}, fresh, weight);
     }
     __syncwarp();
 }
