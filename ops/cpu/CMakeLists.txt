@@ -12,7 +12,8 @@ set(kernels
   sparse/assign.c sparse/seeding.c
   distances.c nearest.c passes.c table.c tile.c
   assign/assign.c assign/bisectors.c assign/boxes.c assign/copies.c assign/descent.c
-  assign/in_order.c assign/moves.c assign/order.c assign/rings.c assign/tree.c assign/worker.c
+  assign/in_order.c assign/moves.c assign/order.c assign/rings.c assign/totals.c assign/tree.c
+  assign/worker.c
   filter/coarse.c filter/filter.c filter/origin.c filter/panel.c
   grow/encode.c grow/halves.c grow/meet.c grow/products.c grow/stages.c
   reader/range.c reader/reader.c reader/tiles.c

@@ -87,6 +87,10 @@
 /* Weighted copies are summed beforehand, if that takes at most this much for each of all rows. */
 #define MOST_TOTALS_BYTES 32
 
+/* What the first copy that is added to such sums costs beyond the others, since it misses the
+ * cache. */
+#define FIRST_COPY_COST 2
+
 /* A reader decodes at least this many coordinates at a time. */
 #define READING_ROOM 2048
 #define BATCH_ROWS 16

@@ -185,6 +185,12 @@ TEST_CASE("rows that repeat are worked out once") {
     SECTION("weighted bytes, in the tree") {
         p = weighted(started(narrowed(repeating(1, 48, 700), KM_UINT8)));
     }
+    SECTION("weighted, and a few rows are most of all") {
+        p = repeating(GENERATE(2, 3), 7, 900);
+        for (int64_t i = 900 * p.d; i < p.n * p.d; i++)
+            p.rows[i] = i / p.d % 5 ? p.rows[i / p.d % 2 * 500 * p.d + i % p.d] : p.rows[i];
+        p = weighted(started(p));
+    }
     SECTION("weighted, with no room for the sums of each one's copies") {
         p = weighted(started(repeating(27, 2, 2800)));
     }

@@ -5,6 +5,7 @@
 #include "ops/cpu/assign/descent.h"
 #include "ops/cpu/assign/in_order.h"
 #include "ops/cpu/assign/rings.h"
+#include "ops/cpu/assign/totals.h"
 #include "ops/cpu/filter/costs.h"
 #include "ops/cpu/stages.h"
 

@@ -5,11 +5,6 @@
 #include "ops/cpu/assign/moves.h"
 #include "ops/cpu/reader/repeats.h"
 
-/* [distinct.n][entries] the sums of each distinct row's weighted copies, so that those can move
- * together like unweighted ones. Null when there is no room for them. */
-int64_t *total_copies(const km_model *model, const km_chunk *chunk, const repeats *same,
-                      per_thread reading_rooms) IN_BUILD(total_copies);
-
 /* With the model's sums, each copy also moves between them by itself. */
 void label_copies(const km_model *model, const km_chunk *chunk, const repeats *same,
                   per_thread reading_rooms, thread_sums sums) IN_BUILD(label_copies);
