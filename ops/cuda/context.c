@@ -158,10 +158,10 @@ int km_cuda_open(km_workspace *ws, km_cuda **kept, const km_options *options,
     return (*kept)->index;
 }
 
-/* At any moment about a third of the sharers are waiting for the host. */
+/* At any moment most of the sharers are waiting for the host, or in a small kernel. */
 void km_cuda_share(km_cuda *gpu, int sharers) {
     gpu->sharers = sharers;
-    gpu->multiprocessors = KM_MAX(gpu->all_multiprocessors / (sharers - sharers / 3), 1);
+    gpu->multiprocessors = KM_MAX(gpu->all_multiprocessors / ((3 * sharers + 7) / 8), 1);
 }
 
 void km_cuda_trim(km_cuda *gpu) {

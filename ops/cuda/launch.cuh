@@ -61,6 +61,13 @@ void launch(km_workspace *ws, void (*kernel)(Parameters...), shape grid, Argumen
     km_cuda_check(ws, cudaGetLastError(), "launching a kernel");
 }
 
+// The share for a kernel that holds its multiprocessors through many iterations. It is smaller,
+// since such a call spends only a third of its time elsewhere.
+inline int held_multiprocessors(const km_workspace *ws) {
+    const km_cuda *gpu = km_cuda_of(ws);
+    return KM_MAX(gpu->all_multiprocessors / (gpu->sharers - gpu->sharers / 3), 1);
+}
+
 // For a kernel with grid-wide barriers. Its blocks must all fit on the card at once.
 template <class Problem>
 void launch_cooperative(km_workspace *ws, void (*kernel)(Problem), shape grid, Problem problem) {

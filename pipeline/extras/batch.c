@@ -108,9 +108,10 @@ static int workers_for(const km_job *job, const km_request *first, int64_t count
     }
     if (options->memory_limit || n * d > MOST_SHARED_VALUES)
         return 1;
-    /* As few as take the fewest turns, so that the last turn leaves few of them idle. */
-    int most = d > MOST_RESIDENT_D ? GPU_QUEUES : KM_MOST_WORKERS;
-    return (int)km_ceil_div(count, km_ceil_div(count, KM_MIN(threads, most)));
+    if (d > MOST_RESIDENT_D)
+        return (int)KM_MIN(count, KM_MIN(threads, GPU_QUEUES));
+    /* These keep their shares to the end, so as few as take the fewest turns leave least idle. */
+    return (int)km_ceil_div(count, km_ceil_div(count, KM_MIN(threads, KM_MOST_WORKERS)));
 }
 
 typedef struct worker {

@@ -421,8 +421,7 @@ int64_t seed_rounds(km_model *model, km_chunk *chunk, const double *draws, int64
     int slabs = slabs_for(model->d);
     if (trials > most_trials || slabs > most_filtered_slabs)
         return 0;
-    int64_t warp_rows =
-        km_ceil_div(chunk->n, km_cuda_of(ws)->multiprocessors * threads) * warp_size;
+    int64_t warp_rows = km_ceil_div(chunk->n, held_multiprocessors(ws) * threads) * warp_size;
     int64_t blocks = km_ceil_div(chunk->n, warp_rows * warps);
     seeding_memory *own = memory_of(model, chunk, trials, blocks);
     if (!own)

@@ -260,7 +260,7 @@ bool run_loop(km_model *model, km_chunk *chunk, const km_rule *rule, int64_t ste
     km_workspace *ws = model->ws;
     km_cuda *gpu = km_cuda_of(ws);
     int64_t shared_bytes = block_state<T, D>::bytes(model);
-    int64_t blocks = KM_MIN(km_ceil_div(chunk->n, 2 * warp_size), gpu->multiprocessors);
+    int64_t blocks = KM_MIN(km_ceil_div(chunk->n, 2 * warp_size), held_multiprocessors(ws));
     bool many_each = chunk->n > blocks * threads;
     if (shared_bytes > most_shared_bytes(ws))
         return false;
