@@ -68,7 +68,9 @@ static bool make_plan(km_data *data, km_demand demand) {
     for (km_column_name name = 0; name < KM_COLUMNS; name++)
         stored += data->columns[name].resident ? 0 : data->columns[name].bytes;
     km_model shape = km_bare_model(data, demand.centroids);
-    km_needs engine = data->job->stages.needs(&shape, &data->rows);
+    km_rows kind = data->rows;
+    kind.weights = data->points.weights;
+    km_needs engine = data->job->stages.needs(&shape, &kind);
 #ifdef KM_HAVE_EXTRAS
     engine = km_needs_with_growing(data, demand.trained_k, engine);
 #endif

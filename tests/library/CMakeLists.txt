@@ -4,10 +4,10 @@ target_compile_options(km_test_engines PRIVATE -O1)
 set_target_properties(km_test_engines PROPERTIES KM_UNCHECKED ON)
 
 km_add_catch_test(library GPU LIBRARIES km_test_engines
-  SOURCES test_api.cpp test_balance.cpp test_batch.cpp test_cases.cpp test_defaults.cpp
-          test_engines.cpp test_filters.cpp test_growing.cpp test_nearest.cpp test_optimum.cpp
-          test_pieces.cpp test_races.cpp test_ranks.cpp test_skipping.cpp test_stages.cpp
-          test_streaming.cpp test_types.cpp)
+  SOURCES test_api.cpp test_balance.cpp test_batch.cpp test_bytes.cpp test_cases.cpp
+          test_defaults.cpp test_engines.cpp test_filters.cpp test_growing.cpp test_nearest.cpp
+          test_optimum.cpp test_pieces.cpp test_races.cpp test_ranks.cpp test_skipping.cpp
+          test_stages.cpp test_streaming.cpp test_types.cpp)
 if(KM_HAVE_CUDA)
   target_sources(test-library PRIVATE test_device_memory.cpp)
   target_link_libraries(test-library PRIVATE CUDA::cudart_static)

@@ -16,6 +16,7 @@ void engine::select(km_options &options) const {
     unsetenv(no_hopper);
     unsetenv(crosswise);
     unsetenv(move_bins);
+    unsetenv(byte_filter);
     if (kernels)
         setenv(kernels, "1", 1);
     setenv("KEYMEANS_OUTLINES", outlines ? outlines : "", 1);

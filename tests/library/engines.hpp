@@ -8,6 +8,7 @@ namespace test {
 
 constexpr const char *portable = "KEYMEANS_PORTABLE_KERNELS", *no_hopper = "KEYMEANS_NO_HOPPER";
 constexpr const char *crosswise = "KEYMEANS_CROSSWISE", *move_bins = "KEYMEANS_MOVE_BINS";
+constexpr const char *byte_filter = "KEYMEANS_BYTE_FILTER";
 
 struct engine {
     km_engine kind;

@@ -246,6 +246,27 @@ TEST_CASE("filters: tight blobs that hold several centroids", "[gpu][filters]") 
     }
 }
 
+TEST_CASE("filters: crowds of candidates, which float32 tells apart or not", "[gpu][filters]") {
+    for (shape s : {shape{500, 36, 130}, {900, 64, 700}, {400, 132, 260}}) {
+        for (int64_t count : {3, 20}) {
+            problem p = started(blobs(s.n, s.d, s.k, count, 1e3));
+            through_filters(KM_FLOAT32, count == 3 ? p : started(narrowed(p, KM_FLOAT16)));
+            for (int64_t cell = 0; cell < p.n * p.d; cell++) // with many exact ties
+                p.rows[cell] = cell % p.d < 4 ? std::round(p.rows[cell])
+                                              : 1e3 * static_cast<double>(cell / p.d % count);
+            through_filters(KM_FLOAT32, started(p));
+        }
+        // The centroids have the same offsets from the rows in different orders, so that only
+        // rounding tells them apart.
+        const problem offsets = noise(1, s.d, 0);
+        problem p = with_rows(s, [](int64_t i, auto) { return i % 2 ? 0 : 3e3; });
+        p.start = table(s.k, s.d, [&](int64_t c, int64_t j) {
+            return c % 7 ? 3e3 : offsets.rows[(j + c) % s.d] * (1 + (j == c % 5) * 0x1p-22);
+        });
+        compare_as(KM_FLOAT32, gpu_fused_engines(), p, call::predict);
+    }
+}
+
 TEST_CASE("filters: trials of k-means++ that tie, or nearly", "[gpu][filters]") {
     generator random(5);
     for (double nudge : {0.0, 1e-7, 1e-14}) {
@@ -358,6 +379,7 @@ TEST_CASE("filters: moves that wait in bins, of which some are full", "[gpu][fil
         p.options.max_iter = 4;
         compare_as(KM_FLOAT32, binned, p);
         compare_as(KM_FLOAT32, binned, weighted(started(narrowed(p, KM_UINT8))));
+        compare_as(KM_FLOAT32, binned, started(narrowed(p, s.d % 2 ? KM_UINT8 : KM_INT8)));
         std::fill(p.start.begin() + s.k / 3 * s.d, p.start.end(), 9); // which leaves these empty
         compare_as(KM_FLOAT64, binned, weighted(p));
     }

@@ -59,6 +59,7 @@ TEST_CASE("shared memory: tensor cores, with short and long candidate lists", "[
     require_gpu(km_gpu_count() > 0);
     two_iterations({fused}, KM_FLOAT32, started(noise(300, 70, 260))); // held in registers
     two_iterations({fused}, KM_FLOAT64, weighted(started(noise(400, 200, 260)))); // and not
+    two_iterations({fused}, KM_FLOAT32, started(blobs(200, 36, 130, 3, 1e3)));    // with crowds
     problem p = started(blobs(300, 70, 4, 4, 9));
     p.rows[p.d] = 1e9; // too far out to be filtered
     p.options.tol = 1e-4;
@@ -83,6 +84,8 @@ TEST_CASE("shared memory: 8-bit rows, held in registers or not", "[gpu][races]")
     require_gpu(km_gpu_count() > 0);
     for (int64_t d : {70, 200})
         two_iterations({fused}, KM_FLOAT32, started(narrowed(noise(300, d, 260), KM_UINT8)));
+    two_iterations({{KM_ENGINE_FUSED, KM_DEVICE_CUDA, byte_filter}}, KM_FLOAT32,
+                   started(narrowed(blobs(700, 100, 600, 9, 1), KM_UINT8)));
 }
 
 TEST_CASE("shared memory: the cosine metric in each loop", "[gpu][races]") {

@@ -9,7 +9,7 @@
 
 namespace km {
 
-constexpr int cell_width = 64, cell_tiles = cell_width / 8;
+constexpr int cell_width = 64, cell_tiles = cell_width / 8, square_width = 16 * cell_width;
 constexpr int64_t most_filtered_k = int64_t{cell_width} << 16;
 
 // found[i] is row i's label when the filter decides it. Otherwise it is the complement of the four
@@ -69,6 +69,8 @@ struct filter_problem {
     // those from there on must meet.
     const visit *visits;
     const int *first_calm, *moved;
+
+    bool crosswise = false; // how `filter_held` reads the scores for the nearest alone
 };
 
 // For a run of rows from this place.
@@ -77,8 +79,7 @@ __device__ inline int centroids_met(const filter_problem &problem, int place) {
 }
 
 __device__ inline float margin_of(const filter_problem &problem, vector_bounds row) {
-    // A subnormal first term of a norm is added as if it were 1.
-    float lift = problem.centroids.lifted_by() + (problem.centroids.norm_terms ? 1.f : 0.f);
+    float lift = problem.centroids.norm_terms ? greatest_lift(lift_of(row)) : 0;
     float margin = score_margin(row, *problem.bounds, problem.slabs, lift);
     return problem.k > most_filtered_k ? INFINITY : margin;
 }
@@ -118,6 +119,15 @@ __device__ uint32_t mask_under(const float (*scores)[4], int half, float bar) {
     return __float_as_uint(bits) & 0xffff;
 }
 
+// The same for a cell of scores that are the bits of integers, from the differences' signs.
+__device__ inline uint32_t mask_under_whole(const float (*scores)[4], int half, int bar) {
+    uint32_t mask = 0;
+#pragma unroll
+    for (int s = 2 * cell_tiles - 1; s >= 0; s--)
+        mask = __funnelshift_l(__float_as_int(scores[s / 2][half + s % 2]) - bar, mask, 1);
+    return mask;
+}
+
 // One thread's view of one row while the scores go by. The newest entry stays in a register, which
 // is all that a decided row needs.
 class contenders {
@@ -134,9 +144,9 @@ class contenders {
 
     // Every batch of scores goes to `least_of`, `lower` and `mark`. Only `mark` branches, so
     // several rows' shuffles can overlap.
-    template <int tiles>
+    template <bool positive = false, int tiles>
     __device__ float least_of(const float (&scores)[tiles][4], int half) const {
-        return least_score<tiles>(scores, half);
+        return least_score<tiles, positive>(scores, half);
     }
 
     __device__ bool cares_for(float low) const { return low < least_ + margin_; }
@@ -169,12 +179,15 @@ class contenders {
     __device__ void mark_crossings(const filter_problem &problem,
                                    const float (&lows)[cell_tiles][4],
                                    const float (&across)[cell_tiles][4], int half, int first_cell) {
-        lower(least_of(across, half));
+        lower(least_of<true>(across, half));
         uint32_t cells = mask_under<cell_tiles>(lows, half, least_ + margin_);
         uint32_t mask = mask_under<cell_tiles>(across, half, least_ + margin_);
+        auto entry = [&] { return uint32_t(first_cell + __ffs(cells) - 1) << 16 | mask; };
+        if (cells && !newest_) // the usual case, which then skips the loop
+            newest_ = entry(), cells &= cells - 1;
         for (; cells; cells &= cells - 1) {
-            list_if(newest_, problem.lists);
-            newest_ = uint32_t(first_cell + __ffs(cells) - 1) << 16 | mask;
+            list_if(true, problem.lists);
+            newest_ = entry();
         }
     }
 
@@ -241,6 +254,14 @@ class candidate_reader {
         : entries_(lists.of(row, 0)), slots_(lists.slots), lengths_(~lists.found[row]), k_(k),
           reader_(reader), readers_(readers) {}
 
+    // Of a row whose lists are not long.
+    __device__ static int entries_of(int32_t found) {
+        int entries = 0;
+        for (int q = 0; q < 4; q++)
+            entries += ~found >> length_bits * q & every_centroid;
+        return entries;
+    }
+
     __device__ static bool is_long(int32_t found) {
         bool any = false;
         for (int q = 0; q < 4; q++)
@@ -248,7 +269,8 @@ class candidate_reader {
         return any;
     }
 
-    // The next centroid, or -1.
+    // The next centroid, or -1. Nested loops take fewer instructions, but make settling a third
+    // slower.
     __device__ int next() {
         while (q_ < 4) {
             int length = lengths_ >> length_bits * q_ & every_centroid, c = k_;

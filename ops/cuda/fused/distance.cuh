@@ -36,6 +36,20 @@ __device__ inline double fold_team(double lane) {
     return lane;
 }
 
+// By a warp. Lane u of a team gets the total of the team's shares[u].
+template <class T>
+__device__ T deal_totals(T (&shares)[team_size]) {
+#pragma unroll
+    for (int step = team_size / 2; step; step /= 2) {
+        bool upper = team_lane() & step;
+#pragma unroll
+        for (int u = 0; u < step; u++)
+            shares[u] = (upper ? shares[u + step] : shares[u]) +
+                        __shfl_xor_sync(whole_warp, upper ? shares[u] : shares[u + step], step);
+    }
+    return shares[0];
+}
+
 // Adds this lane's terms for `batch` steps from coordinate j, with all their loads in flight at
 // once.
 template <int batch, bool whole, int count, class Left, class Right>

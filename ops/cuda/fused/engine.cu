@@ -1,6 +1,6 @@
 // The fused engine. An iteration is a filter, `settle` and `advance`: three kernels, or parts of
 // the resident one. docs/gpu.md describes them.
-#include "ops/cuda/fused/outline_filter.cuh"
+#include "ops/cuda/fused/filter_choice.cuh"
 #include "ops/cuda/fused/repeats.cuh"
 #include "ops/cuda/fused/tuning.cuh"
 #include "ops/cuda/stages.h"
@@ -27,10 +27,10 @@ struct scratch {
     prepared_rows passing; // for a chunk that keeps no cache
     candidate_lists lists;
     move_bins bins;
-    outline_filter outlines;
+    filter_choice products;
     const km_chunk *repeating; // the chunk that `copies` stand for, if any
     repeats copies;
-    bool is_near_refill, may_cross;
+    bool is_near_refill;
 };
 
 // Wide rows have both more near ties and more room to list them.
@@ -84,7 +84,6 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
     own->side = new_centroid_side(model, chunk);
     bool is_held = own->kind == filter::hopper && holds_points(model);
     own->side.packed.norm_terms = is_held ? allocate_norm_terms(model) : nullptr;
-    own->may_cross = is_held;
     own->side.packed.transposed =
         own->kind == filter::hopper && (stays_bytes(model, chunk->rows) || is_held);
     own->is_near_refill = true;
@@ -106,9 +105,10 @@ scratch *scratch_of(km_model *model, const km_chunk *chunk) {
         int64_t spare = ws->limit ? 0 : tuning::spare_list_bytes / (rows * 16);
         own->lists.slots = list_slots(model, chunk->rows, spare);
         own->lists.entries = allocate<uint32_t>(ws, rows * 4 * own->lists.slots);
+        own->products.begin(model, chunk);
     }
     if (own->lists.entries && model->sums)
-        own->bins = new_move_bins(model);
+        own->bins = new_move_bins(model, chunk->rows);
     model->scratch = own;
     return km_ok(ws) ? own : nullptr;
 }
@@ -127,20 +127,6 @@ prepared_rows prepare(km_model *model, km_chunk *chunk, const scratch &own) {
     return rows;
 }
 
-// The first call decides how the scores are read, unless its trial would overwrite labels of use.
-filter_problem problem_of(km_model *model, km_chunk *chunk, scratch &own, candidate_lists lists) {
-    filter_problem problem = filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
-    problem.lists = lists;
-    problem.n = int(chunk->n);
-    if (own.may_cross && model->fresh && !model->has_guesses &&
-        (wants_crosswise() || suits_crosswise(model, problem))) {
-        problem.centroids.lift = own.side.packed.lift = own.side.space.lift;
-        pack_centroids(model, own.side);
-    }
-    own.may_cross = false;
-    return problem;
-}
-
 // For any filter but the resident one. The centroids are packed already. Repeated rows get their
 // labels only from `copy_labels`.
 void assign_and_aggregate(km_model *model, km_chunk *whole, scratch &own) {
@@ -154,9 +140,11 @@ void assign_and_aggregate(km_model *model, km_chunk *whole, scratch &own) {
     } else if (own.kind == filter::spatial) {
         filter_spatially(model, chunk, prepare(model, chunk, own).order, lists.found, stopped);
     } else {
-        filter_problem problem = problem_of(model, chunk, own, lists);
-        if (!own.outlines.run(model, chunk, own.side, problem))
-            run_filter(model, problem);
+        filter_problem problem =
+            filter_problem_of(model, prepare(model, chunk, own).packed, own.side);
+        problem.lists = lists;
+        problem.n = int(chunk->n);
+        own.products.run(model, chunk, own.side, problem);
     }
     if (chunk == whole)
         settle(model, chunk, lists, stopped, &own.bins);
@@ -184,7 +172,7 @@ km_run queue_iterations(km_model *start, km_chunk *chunk, scratch &own, const km
     pack_centroids(&model, own.side);
     int most =
         rule->refill && own.is_near_refill ? tuning::queued_near_refill : tuning::queued_iterations;
-    steps = own.outlines.may_run(&model, chunk) ? 1 : KM_MIN(steps, most);
+    steps = own.products.needs_host(&model, chunk) ? 1 : KM_MIN(steps, most);
     for (int64_t i = 0; i < steps; i++) {
         assign_and_aggregate(&model, chunk, own);
         advance(&model, rule, own.side);
@@ -275,8 +263,9 @@ km_needs needs(const km_model *model, const km_rows *rows) {
     int64_t centroids =
         (model->k + centroid_tile) * (packed_row_bytes(model, false) + sizeof(uint4));
     int64_t spare = model->ws->limit ? 0 : tuning::spare_list_bytes;
-    km_needs bins = move_bins_needs(model);
-    return {centroids + point_tile * each_row + spare + bins.fixed + (128 << 10),
+    km_needs bins = move_bins_needs(model, *rows);
+    return {centroids + point_tile * each_row + spare + bins.fixed +
+                byte_filter::needs(model, *rows).fixed + (128 << 10),
             each_row + bins.each_row};
 }
 

@@ -28,11 +28,11 @@ class few_contenders {
             minimum(problem.few, place) = INFINITY;
     }
 
-    template <int tiles>
+    template <bool positive = false, int tiles>
     __device__ float least_of(const float (&scores)[tiles][4], int half) {
 #pragma unroll
         for (int cell = 0; cell < tiles / cell_tiles; cell++)
-            lows_[cell] = least_score<cell_tiles>(scores + cell * cell_tiles, half);
+            lows_[cell] = least_score<cell_tiles, positive>(scores + cell * cell_tiles, half);
         return 0;
     }
 

@@ -87,8 +87,7 @@ __device__ __forceinline__ void consume(const filter_problem &problem, ring slab
     Points points(slabs);
     for (int row = blockIdx.x * point_tile; row < problem.n; row += gridDim.x * point_tile) {
         directly<Contenders> rows;
-        const vector_bounds *bounds = problem.points.bounds + row + own_row();
-        rows.begin(problem, row + own_row(), {bounds[0], bounds[8]});
+        rows.begin(problem, row + own_row(), problem.points.bounds[shared_row(row + own_row())]);
         points.begin(problem, row + own_row());
         int k = Contenders::takes_codes ? centroids_met(problem, row) : problem.k;
         for (int first = 0; first < k; first += centroid_tile) {

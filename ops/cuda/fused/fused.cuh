@@ -3,6 +3,7 @@
 
 #include "ops/cuda/fused/candidates.cuh"
 #include "ops/cuda/fused/move_bins.cuh"
+#include "ops/cuda/fused/tuning.cuh"
 
 namespace km {
 
@@ -50,6 +51,8 @@ struct loop_state {
     centroid_bounds gathered;
     km_exact movement;
     unsigned any_moving, any_empty, ticket;
+
+    int never_stopped;
 };
 
 // What the filters know of the centroids.
@@ -79,17 +82,21 @@ inline filter_problem filter_problem_of(const km_model *model, packed_points poi
             nullptr};
 }
 
+// Its first rows, up to `most`. They are filtered even behind a stop, for the host to read.
+inline filter_problem trial_of(filter_problem problem, const centroid_side &side,
+                               int64_t most = INT32_MAX) {
+    problem.n = int(KM_MIN(KM_MIN(problem.n, tuning::trial_rows), most));
+    problem.stopped = &side.state->never_stopped;
+    return problem;
+}
+
 // The tensor-core filter that suits the card and the model's shape.
 void run_filter(const km_model *model, const filter_problem &problem);
 bool takes_hopper(const km_model *model);
 
 // Whether that is `filter_held`, for the packed rows.
 bool holds_points(const km_model *model);
-
-// Whether that filter should read its scores crosswise, which it does once they are lifted. It may
-// try the problem's first rows, and then waits.
-bool suits_crosswise(km_model *model, filter_problem problem);
-bool wants_crosswise(); // whether it pays or not
+bool wants_crosswise(); // whether that pays or not
 
 // Packs model->centroids for the filter.
 void pack_centroids(km_model *model, const centroid_side &side);

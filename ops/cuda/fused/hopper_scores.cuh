@@ -6,22 +6,29 @@
 
 namespace km {
 
-template <class Contenders>
+// Neighbouring threads have the same two rows, so each works on the bounds of one.
+__device__ inline int shared_row(int upper) {
+    return upper + threadIdx.x % 2 * 8;
+}
+
+template <class Contenders, bool positive = false>
 class directly {
   public:
     static constexpr bool takes_codes = Contenders::takes_codes;
     static constexpr int thread_bytes = 0; // of shared memory
 
-    __device__ void begin(const filter_problem &problem, int row,
-                          const vector_bounds (&bounds)[2]) {
-        upper_.begin(problem, row, margin_of(problem, bounds[0]));
-        lower_.begin(problem, row + 8, margin_of(problem, bounds[1]));
+    // `bounds` are those of `shared_row(row)`.
+    __device__ void begin(const filter_problem &problem, int row, vector_bounds bounds) {
+        float margin = margin_of(problem, bounds);
+        upper_.begin(problem, row, __shfl_sync(whole_warp, margin, 0, 2));
+        lower_.begin(problem, row + 8, __shfl_sync(whole_warp, margin, 1, 2));
     }
 
     template <int tiles>
     __device__ __forceinline__ void read(const filter_problem &problem,
                                          const float (&scores)[tiles][4], int first, uint32_t) {
-        float upper_low = upper_.least_of(scores, 0), lower_low = lower_.least_of(scores, 2);
+        float upper_low = upper_.template least_of<positive>(scores, 0);
+        float lower_low = lower_.template least_of<positive>(scores, 2);
         if ((takes_codes || first >= tuning::hopper_skipping_from) &&
             !__any_sync(whole_warp, upper_.cares_for(upper_low) || lower_.cares_for(lower_low)))
             return;
@@ -31,6 +38,7 @@ class directly {
         lower_.mark(problem, scores, 2, first / cell_width);
     }
 
+    __device__ void begin_square() {}
     __device__ void sum_up(const filter_problem &, int, int, uint32_t) {}
 
     __device__ void finish(const filter_problem &problem) {
@@ -44,35 +52,38 @@ class directly {
 
 // A thread's scores in 16 cells are a square, with a cell for each line. It keeps the least of each
 // line and of each column. A score under the bar is where two such minima cross. That takes a
-// quarter of the instructions, but j such scores can make j * j candidates.
-template <class Contenders>
-class crosswise : public directly<Contenders> {
-  public:
+// quarter of the instructions, but j such scores can make j * j candidates. A score is a positive
+// float or the bits of an integer, since minima are taken of integers.
+struct score_square {
     static constexpr int steps = cell_tiles, thread_bytes = steps * sizeof(float4);
+    static constexpr int step_bytes = warp_size * sizeof(float4);
 
-    __device__ void begin(const filter_problem &problem, int row,
-                          const vector_bounds (&bounds)[2]) {
-        directly<Contenders>::begin(problem, row, bounds);
-        float lift = problem.centroids.lifted_by();
-        positive_ = __all_sync(whole_warp, scores_are_positive(bounds[0], lift) &&
-                                               scores_are_positive(bounds[1], lift));
+    float across[cell_tiles][4];
+
+    __device__ void clear() {
 #pragma unroll
         for (int s = 0; s < 4 * cell_tiles; s++)
-            across_[s / 4][s % 4] = INFINITY;
+            across[s / 4][s % 4] = INFINITY;
     }
 
     // Takes two cells. `room` is the thread's, and has a step's lines every 512 bytes.
-    __device__ __forceinline__ void read(const filter_problem &,
-                                         const float (&scores)[2 * cell_tiles][4], int first,
+    __device__ __forceinline__ void take(const float (&scores)[2 * cell_tiles][4], int first,
                                          uint32_t room) {
-        hopper::store_shared(room + unsigned(first) / (2 * cell_width) % steps * step_bytes,
-                             positive_ ? take<true>(scores) : take<false>(scores));
+        const float(*second)[4] = scores + cell_tiles;
+#pragma unroll
+        for (int s = 0; s < 4 * cell_tiles; s++) {
+            float &least = across[s / 4][s % 4];
+            least = lesser<true>(lesser<true>(least, scores[s / 4][s % 4]), second[s / 4][s % 4]);
+        }
+        hopper::store_shared(
+            room + unsigned(first) / (2 * cell_width) % steps * step_bytes,
+            {least_score<cell_tiles, true>(scores, 0), least_score<cell_tiles, true>(second, 0),
+             least_score<cell_tiles, true>(scores, 2), least_score<cell_tiles, true>(second, 2)});
     }
 
     // After the steps of a square from centroid `first`, or fewer where they end at k.
-    __device__ __forceinline__ void sum_up(const filter_problem &problem, int first, int k,
-                                           uint32_t room) {
-        float lows[steps][4];
+    __device__ __forceinline__ static void load_lines(int first, int k, uint32_t room,
+                                                      float (&lows)[steps][4]) {
 #pragma unroll 1
         for (int step = (k - first - 1) / (2 * cell_width) + 1; step < steps; step++)
             hopper::store_shared(room + step * step_bytes,
@@ -80,30 +91,35 @@ class crosswise : public directly<Contenders> {
 #pragma unroll
         for (int step = 0; step < steps; step++)
             hopper::load_shared(room + step * step_bytes, lows[step]);
-        this->upper_.mark_crossings(problem, lows, across_, 0, first / cell_width);
-        this->lower_.mark_crossings(problem, lows, across_, 2, first / cell_width);
+    }
+};
+
+template <class Contenders>
+class crosswise : public directly<Contenders> {
+  public:
+    static constexpr int thread_bytes = score_square::thread_bytes;
+
+    __device__ void begin(const filter_problem &problem, int row, vector_bounds bounds) {
+        directly<Contenders>::begin(problem, row, bounds);
+        square_.clear();
+    }
+
+    __device__ __forceinline__ void read(const filter_problem &,
+                                         const float (&scores)[2 * cell_tiles][4], int first,
+                                         uint32_t room) {
+        square_.take(scores, first, room);
+    }
+
+    __device__ __forceinline__ void sum_up(const filter_problem &problem, int first, int k,
+                                           uint32_t room) {
+        float lows[score_square::steps][4];
+        square_.load_lines(first, k, room, lows);
+        this->upper_.mark_crossings(problem, lows, square_.across, 0, first / cell_width);
+        this->lower_.mark_crossings(problem, lows, square_.across, 2, first / cell_width);
     }
 
   private:
-    static constexpr int step_bytes = warp_size * sizeof(float4);
-
-    template <bool positive>
-    __device__ __forceinline__ float4 take(const float (&scores)[2 * cell_tiles][4]) {
-        const float(*second)[4] = scores + cell_tiles;
-#pragma unroll
-        for (int s = 0; s < 4 * cell_tiles; s++) {
-            float &least = across_[s / 4][s % 4];
-            least = lesser<positive>(lesser<positive>(least, scores[s / 4][s % 4]),
-                                     second[s / 4][s % 4]);
-        }
-        return {least_score<cell_tiles, positive>(scores, 0),
-                least_score<cell_tiles, positive>(second, 0),
-                least_score<cell_tiles, positive>(scores, 2),
-                least_score<cell_tiles, positive>(second, 2)};
-    }
-
-    float across_[cell_tiles][4];
-    bool positive_;
+    score_square square_;
 };
 
 } // namespace km

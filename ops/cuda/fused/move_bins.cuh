@@ -31,8 +31,8 @@ struct move_bins {
 };
 
 // Empty ones, or none where they do not pay.
-move_bins new_move_bins(km_model *model);
-km_needs move_bins_needs(const km_model *model);
+move_bins new_move_bins(km_model *model, const km_rows &rows);
+km_needs move_bins_needs(const km_model *model, const km_rows &rows);
 
 // Moves the bins' rows in the model's sums, and leaves the bins empty.
 void empty_move_bins(km_model *model, const km_chunk *chunk, move_bins &bins);

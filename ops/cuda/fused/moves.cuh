@@ -24,26 +24,44 @@ struct move_events {
     scan::TempStorage scan_memory;
 };
 
+// As bits, those of a thread's rows for which value(row, is one of the block's n) is negative.
+// Their loads overlap.
+template <class Value>
+__device__ unsigned own_rows_where(int n, Value value) {
+    constexpr int rows_each = tuning::settle_rows / block_size;
+    int values[rows_each];
+#pragma unroll
+    for (int u = 0; u < rows_each; u++)
+        values[u] = value(u * block_size + int(threadIdx.x), u * block_size + int(threadIdx.x) < n);
+    unsigned rows = 0;
+#pragma unroll
+    for (int u = rows_each - 1; u >= 0; u--)
+        rows = __funnelshift_l(values[u], rows, 1);
+    return rows;
+}
+
+template <class Work>
+__device__ void each_own_row(unsigned rows, Work work) {
+    for (; rows; rows &= rows - 1)
+        work((__ffs(rows) - 1) * block_size + int(threadIdx.x));
+}
+
 // Sets the labels of `count` rows to `found`, and lists the events by a counting sort on the keys'
 // low bits. Returns how many there are.
 __device__ inline int list_moves(move_events &events, const int32_t *found, int32_t *labels,
                                  int count, bool fresh) {
-    constexpr int rows_each = tuning::settle_rows / block_size, buckets = move_events::buckets;
-    int from[rows_each], to[rows_each];
-#pragma unroll
-    for (int u = 0; u < rows_each; u++) {
-        int row = u * block_size + threadIdx.x;
-        from[u] = row < count && !fresh ? labels[row] : -1;
-        to[u] = row < count ? found[row] : -1;
-    }
+    constexpr int buckets = move_events::buckets;
+    unsigned moved = own_rows_where(count, [&](int row, bool exists) {
+        int to = exists ? found[row] : -1, from = exists && !fresh ? labels[row] : -1;
+        return -int{from != to};
+    });
     auto each_event = [&](auto take) {
-#pragma unroll
-        for (int u = 0; u < rows_each; u++) {
-            if (from[u] != to[u])
-                take(2 * to[u], u * block_size + threadIdx.x);
-            if (from[u] != to[u] && from[u] >= 0)
-                take(2 * from[u] + 1, u * block_size + threadIdx.x);
-        }
+        each_own_row(moved, [&](int row) {
+            int from = fresh ? -1 : labels[row], to = found[row];
+            take(2 * to, row);
+            if (from >= 0)
+                take(2 * from + 1, row);
+        });
         __syncthreads();
     };
 
@@ -103,9 +121,9 @@ class run_sums {
         key_ = key;
     }
 
-    __device__ void add(double (&terms)[width], bool is_member) {
+    __device__ void add(double (&terms)[width], int members) {
         length_++;
-        members_ += is_member;
+        members_ += members;
         for (int t = model_.layout.digits - 1; t >= first_digit_ + window; t--)
             for (double &term : terms)
                 take_digit(term, digit_extractor(model_.layout, t));
@@ -137,7 +155,7 @@ class run_sums {
                 bits_[v][t] = 0;
             }
         }
-        if (first_column_ == 0 && first_digit_ == 0)
+        if (first_column_ == 0 && first_digit_ + window >= layout.digits)
             global_add(&sums[layout.entries - 1], int64_t{leaves ? -members_ : members_});
         length_ = members_ = 0;
     }

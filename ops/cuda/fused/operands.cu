@@ -1,13 +1,11 @@
 // Choosing the frame, and packing the points in it.
 #include "ops/cuda/fused/operands.cuh"
 
-#include "ops/cuda/fused/tuning.cuh"
-
 namespace km {
 namespace {
 
 // The centre is a median of means and the scale comes from a median, so that outliers move neither.
-constexpr int samples = 15;
+constexpr int samples = 15, frame_threads = samples * warp_size;
 
 __device__ int64_t sampled_row(const km_chunk &chunk, int index, int count) {
     return int64_t(uint64_t(chunk.n) * (unsigned(2 * index + 1) * (0x80000000u / count)) >> 32);
@@ -25,7 +23,7 @@ __device__ int rank_of(const double *values, int stride, int own) {
 // A block takes 32 columns, and each of its warps one mean. The centre has to be the closer the
 // larger d is, because centroids then crowd around the mean.
 template <class Reader, class T>
-__global__ void find_centre(Reader rows, km_chunk chunk, int d, T *centre) {
+__device__ void find_centre(Reader rows, const km_chunk &chunk, int d, T *centre) {
     __shared__ double means[samples][warp_size];
     int sample = threadIdx.x / warp_size, j = blockIdx.x * warp_size + lane_number();
     constexpr int batch = 16;
@@ -52,7 +50,8 @@ __global__ void find_centre(Reader rows, km_chunk chunk, int d, T *centre) {
 }
 
 template <class Reader, class T>
-__global__ void find_scale(Reader rows, km_chunk chunk, int d, const T *centre, frame space) {
+__device__ void find_scale(Reader rows, const km_chunk &chunk, int d, const T *centre,
+                           frame space) {
     __shared__ double squares[samples];
     int sample = threadIdx.x / warp_size;
     row_place row = rows.place(sampled_row(chunk, sample, samples));
@@ -76,9 +75,19 @@ __global__ void find_scale(Reader rows, km_chunk chunk, int d, const T *centre, 
         zeros += square == 0;
     if (lane_number() != 0 || rank_of(squares, 1, sample) != (samples - 1 + zeros) / 2)
         return;
-    double scale = sum > 0 ? ldexp(1.0, max(-limit, min(2 - ilogb(sum) / 2, limit))) : 1;
-    *space.scale = scale;
-    *space.lift = float(fmin(sum * scale * scale, 64)) * tuning::crosswise_lift;
+    *space.scale = sum > 0 ? ldexp(1.0, max(-limit, min(2 - ilogb(sum) / 2, limit))) : 1;
+}
+
+// The scale needs all of the centre, so one launch finds both only if it has one block.
+template <class Reader>
+__global__ void __launch_bounds__(frame_threads)
+    find_frame(Reader rows, km_chunk chunk, int d, frame space, bool has_centre) {
+    auto *centre = static_cast<typename Reader::real *>(space.centre);
+    if (!has_centre)
+        find_centre(rows, chunk, d, centre);
+    __syncthreads();
+    if (gridDim.x == 1)
+        find_scale(rows, chunk, d, centre, space);
 }
 
 template <class Reader>
@@ -165,15 +174,13 @@ int64_t padded(int64_t rows, int tile) {
 frame choose_frame(km_model *model, const km_chunk *chunk) {
     km_workspace *ws = model->ws;
     int slabs = slabs_for(model->d), d = int(model->d);
-    double *memory = allocate<double>(ws, slabs * slab_width + 2),
-           *scale = memory + slabs * slab_width;
-    frame space = {memory, scale, reinterpret_cast<float *>(scale + 1)};
+    double *memory = allocate<double>(ws, slabs * slab_width + 1);
+    frame space = {memory, memory + slabs * slab_width};
     with_any_reader(chunk->rows, [&](auto rows) {
-        using Reader = decltype(rows);
-        using T = typename Reader::real;
-        T *centre = static_cast<T *>(space.centre);
-        launch(ws, find_centre<Reader, T>, {slabs, samples * warp_size}, rows, *chunk, d, centre);
-        launch(ws, find_scale<Reader, T>, {1, samples * warp_size}, rows, *chunk, d, centre, space);
+        auto find = find_frame<decltype(rows)>;
+        launch(ws, find, {slabs, frame_threads}, rows, *chunk, d, space, false);
+        if (slabs > 1)
+            launch(ws, find, {1, frame_threads}, rows, *chunk, d, space, true);
     });
     return space;
 }
@@ -192,7 +199,7 @@ packed_points allocate_packed_points(km_model *model, int64_t n, bool bytes) {
 packed_centroids allocate_packed_centroids(km_model *model, int64_t k) {
     int64_t rows = padded(k, centroid_tile);
     return {allocate<uint4>(model->ws, rows * slabs_for(model->d) * 4),
-            allocate<float4>(model->ws, rows / 2), false, nullptr, nullptr};
+            allocate<float4>(model->ws, rows / 2), false, nullptr};
 }
 
 uint4 *allocate_norm_terms(km_model *model) {

@@ -40,7 +40,6 @@ __host__ __device__ inline int words_for(int d) {
 struct frame {
     void *centre;  // [slabs * slab_width] in the centroids' type, padded with zeros
     double *scale; // a power of two that brings a typical point's length to about 4
-    float *lift;   // added to the scores of all but the longest points, it makes them positive
 };
 
 constexpr float longest_filtered = 0x1p15f; // a longer vector may not fit float16
@@ -69,9 +68,6 @@ struct packed_centroids {
     float4 *half_norms; // for each pair a, b of centroids: a b a b, as accumulators hold them
     bool transposed;    // word w of chunk c is word c of chunk w, to meet points in registers
     uint4 *norm_terms;  // for the filter that takes the half norms in this form; or null
-    const float *lift;  // the frame's, where the half norms include it; or null
-
-    __device__ float lifted_by() const { return lift ? *lift : 0; }
 };
 
 template <int tile>
@@ -120,10 +116,10 @@ __device__ inline float score_margin(vector_bounds point, centroid_bounds all, i
     return filtered ? 2 * score_error(point, length, residual, slabs, lift) : INFINITY;
 }
 
-// Whether the point's lifted scores are sure to be positive. They then order as their bits do.
-__device__ inline bool scores_are_positive(vector_bounds point, float lift) {
+// With this or more added, a point's scores are positive, and so order as their bits do.
+__device__ inline float lift_of(vector_bounds point) {
     float length = point.length + point.residual;
-    return 0.55f * length * length + 0x1p-8f < lift;
+    return 0.55f * length * length + 0x1p-8f;
 }
 
 // For such scores, Hopper takes the least of three at once.
@@ -237,8 +233,7 @@ __device__ void pack_centroid(const Reader &rows, row_place row, bool present, i
     row_packer<Reader, true> packer(rows, row, present, d, space, packed.chunks, c,
                                     packed.transposed);
     bool fits = packer.bounds.length < longest_filtered;
-    float half_norm =
-        present && fits ? float(packer.squared_length / 2 + packed.lifted_by()) : hopeless_score;
+    float half_norm = present && fits ? float(packer.squared_length / 2) : hopeless_score;
     if (threadIdx.x % 4 == 0)
         set_half_norm(packed.half_norms, c, half_norm);
     if (threadIdx.x % 4 == 1 && packed.norm_terms)

@@ -30,9 +30,8 @@ __global__ void list_overflows(const int32_t *found, int n, int32_t *overflows,
     for (int64_t i = thread_number(); i < n; i += thread_total()) {
         if (found[i] < 0 && candidate_reader::is_long(found[i]))
             overflows[atomicAdd(&box->overflows, 1)] = int32_t(i);
-        else
-            for (int q = 0; q < 4 && found[i] < 0; q++)
-                entries += ~found[i] >> length_bits * q & every_centroid;
+        else if (found[i] < 0)
+            entries += candidate_reader::entries_of(found[i]);
     }
     entries = warp_sum(entries);
     if (lane_number() == 0)

@@ -175,7 +175,7 @@ void spread::find_rotation(km_workspace *ws, rotation found) const {
     launch(ws, set_identity, {1}, one, 1);
     km_fill(ws, found.bounds, 0, sizeof(centroid_bounds));
     launch(ws, pack_axes, {km_ceil_div(d, centroid_tile) * centroid_tile / 8, warp_size},
-           covariance_, d, frame{zeros_, one, nullptr}, found);
+           covariance_, d, frame{zeros_, one}, found);
 }
 
 } // namespace km

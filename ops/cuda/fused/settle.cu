@@ -1,20 +1,23 @@
 // After the filter: the contract's distance settles the undecided rows among their candidates, and
 // the rows that changed cluster are moved in the sums. A block takes a run of rows through both.
-#include "ops/cuda/fused/distance.cuh"
+#include "ops/cuda/fused/crowd.cuh"
 #include "ops/cuda/fused/fused.cuh"
 #include "ops/cuda/fused/moves.cuh"
 
 namespace km {
 namespace {
 
-constexpr int teams = block_size / team_size;
+constexpr int teams = block_size / team_size, warps = block_size / warp_size;
+constexpr int last_row = tuning::settle_rows - 1;
 
 // Rows with short lists fill `rows` from the front, and get a team each. Rows with long ones fill
-// it from the back, and get the whole block.
+// it from the back, and get the whole block. `crowded` ones are between the two, and join the short
+// ones unless the direct filter decides them.
 struct undecided_rows {
-    uint16_t rows[tuning::settle_rows];
-    int short_count, long_count;
+    uint16_t rows[tuning::settle_rows], crowded[tuning::settle_rows];
+    int short_count, long_count, crowded_count;
     km_match team_best[teams];
+    int queues[warps][warp_queue<int>::room];
 };
 
 template <class Reader>
@@ -25,29 +28,46 @@ __device__ km_match best_candidate(const km_model &model, const km_chunk &chunk,
                              [&] { return candidates.next(); });
 }
 
+__device__ void sort_rows(const km_model &model, const int32_t *found, int n,
+                          undecided_rows &open) {
+    if (threadIdx.x == 0)
+        open.short_count = open.long_count = open.crowded_count = 0;
+    unsigned left =
+        own_rows_where(n, [&](int row, bool exists) { return exists ? found[row] : 0; });
+    __syncthreads();
+    each_own_row(left, [&](int row) {
+        if (candidate_reader::is_long(found[row]))
+            open.rows[last_row - atomicAdd(&open.long_count, 1)] = uint16_t(row);
+        else if (candidate_reader::entries_of(found[row]) >= tuning::crowd_least_entries &&
+                 takes_crowds(model))
+            open.crowded[atomicAdd(&open.crowded_count, 1)] = uint16_t(row);
+        else
+            open.rows[atomicAdd(&open.short_count, 1)] = uint16_t(row);
+    });
+    __syncthreads();
+}
+
+template <class Reader>
+__device__ void thin_out_crowds(const km_model &model, const km_chunk &chunk,
+                                const candidate_lists &lists, undecided_rows &open) {
+    int warp = threadIdx.x / warp_size;
+    for (int at = warp; at < open.crowded_count; at += warps) {
+        uint16_t row = open.crowded[at];
+        int label = thin_out_crowd(model, Reader{chunk.rows}, lists, row, {open.queues[warp]});
+        if (lane_number() == 0 && label >= 0)
+            lists.found[row] = label;
+        else if (lane_number() == 0)
+            open.rows[atomicAdd(&open.short_count, 1)] = row;
+    }
+    __syncthreads();
+}
+
 template <class Reader>
 __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
                             const candidate_lists &lists, undecided_rows &open) {
-    if (threadIdx.x == 0)
-        open.short_count = open.long_count = 0;
-    __syncthreads();
-    constexpr int rows_each = tuning::settle_rows / block_size, last = tuning::settle_rows - 1;
-    int32_t found[rows_each];
-#pragma unroll
-    for (int u = 0; u < rows_each; u++) {
-        int row = u * block_size + threadIdx.x;
-        found[u] = row < chunk.n ? lists.found[row] : 0;
-    }
-#pragma unroll
-    for (int u = 0; u < rows_each; u++) {
-        if (found[u] >= 0)
-            continue;
-        int at = candidate_reader::is_long(found[u]) ? last - atomicAdd(&open.long_count, 1)
-                                                     : atomicAdd(&open.short_count, 1);
-        open.rows[at] = uint16_t(u * block_size + threadIdx.x);
-    }
-    __syncthreads();
-
+    sort_rows(model, lists.found, int(chunk.n), open);
+    if constexpr (std::is_same_v<typename Reader::real, float>)
+        thin_out_crowds<Reader>(model, chunk, lists, open);
     int team = threadIdx.x / team_size;
     for (int at = team; at < open.short_count; at += teams) {
         km_match best = best_candidate<Reader>(model, chunk, lists, open.rows[at], 0, 1);
@@ -56,14 +76,14 @@ __device__ void settle_rows(const km_model &model, const km_chunk &chunk,
     }
     for (int at = 0; at < open.long_count; at++) {
         km_match best =
-            best_candidate<Reader>(model, chunk, lists, open.rows[last - at], team, teams);
+            best_candidate<Reader>(model, chunk, lists, open.rows[last_row - at], team, teams);
         if (team_lane() == 0)
             open.team_best[team] = best;
         __syncthreads();
         if (threadIdx.x == 0) {
             for (const km_match &other : open.team_best)
                 best = nearer(best, other);
-            lists.found[open.rows[last - at]] = best.label;
+            lists.found[open.rows[last_row - at]] = best.label;
         }
         __syncthreads();
     }

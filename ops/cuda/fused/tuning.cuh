@@ -42,9 +42,17 @@ constexpr int held_rows = 192; // of a block, unless there are registers for 256
 constexpr int held_stages = 4; // steps in flight, where they fit
 constexpr int64_t crosswise_least_scores = 1 << 25;        // n * k, for a loop
 constexpr int64_t crosswise_least_single_scores = 1 << 29; // and for one pass
-constexpr int crosswise_trial_rows = 8192;
+constexpr int trial_rows = 8192;
+constexpr int crosswise_retrial = 2;        // the pass that tries again
 constexpr double crosswise_most_cost = 0.1; // of its false candidates, in passes of the filter
-constexpr float crosswise_lift = 1.25f;     // in typical squared lengths; more widens the margin
+
+// ---- 8-bit products for rows of bytes (byte_filter.cu) ----
+constexpr int bytes_least_k = 512;
+constexpr int64_t bytes_least_scores = 1 << 29; // n * k, to repay the trials
+constexpr int bytes_retrial = 16;               // the pass of the last trial
+constexpr double scores_a_refinement = 150;     // that take the time of one distance in fine steps
+constexpr double bytes_most_cost = 0.3;         // of those, in passes of the float16 filter
+constexpr int refine_blocks = 4;                // on a multiprocessor
 
 // ---- Outlines (outline_filter.cu), on an H200 ----
 constexpr int outlines_least_k = 4096, outlines_least_slabs = 3, outlines_most_d = 2048;
@@ -68,8 +76,9 @@ constexpr int few_crosswise_depth = 2;   // with more, or
 constexpr int few_crosswise_least_k = 8192; // under this, too many crossings are false
 
 // ---- Settling and moving (settle.cu) ----
-constexpr int settle_rows = 3072; // the most that a block takes
-constexpr int settle_blocks = 4;  // on a multiprocessor
+constexpr int settle_rows = 3072;      // the most that a block takes
+constexpr int settle_blocks = 4;       // on a multiprocessor
+constexpr int crowd_least_entries = 7; // of a row's lists, from which float32 goes first
 
 // ---- Bins for the moves (move_bins.cu) ----
 constexpr int bins_least_d = 64, bins_least_k = 256;

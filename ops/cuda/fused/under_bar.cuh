@@ -31,7 +31,7 @@ class under_bar {
                                                   : 0;
     }
 
-    template <int tiles>
+    template <bool = false, int tiles>
     __device__ float least_of(const float (&scores)[tiles][4], int half) {
         float low = INFINITY;
 #pragma unroll
@@ -55,12 +55,7 @@ class under_bar {
             if (!cares_for(lows_[cell]))
                 continue;
             uint32_t number = uint32_t(first_cell + cell) << 16;
-            uint32_t mask = 0; // of the differences' signs
-#pragma unroll
-            for (int s = 2 * cell_tiles - 1; s >= 0; s--)
-                mask = __funnelshift_l(
-                    __float_as_int(scores[cell * cell_tiles + s / 2][half + s % 2]) - bar_, mask,
-                    1);
+            uint32_t mask = mask_under_whole(scores + cell * cell_tiles, half, bar_);
             mask &= (own_ ^ number) >> 16 ? ~0u : ~own_;
             if (mask && listed_ < problem.lists.slots)
                 problem.lists.of(row_, threadIdx.x % 4)[listed_] = number | mask;
